@@ -1,0 +1,83 @@
+"""Sets of dates as the bits of an integer: bit `i` stands for the `i`-th date of a timeline.
+
+`&`, `|` and `^` then treat six years of sessions in one step, some twenty times faster than a
+NumPy call, which is what makes a fleet cheap. Nothing here knows about strategies.
+"""
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Days: TypeAlias = int
+
+
+def span(start: int, end: int) -> Days:
+    """Every position from `start` to `end`, both included."""
+    return (2 << end) - (1 << start) if end >= start else 0
+
+
+def before(position: int) -> Days:
+    return (1 << position) - 1
+
+
+def first(days: Days) -> int:
+    """The earliest position, or -1 for the empty set."""
+    return (days & -days).bit_length() - 1
+
+
+def last(days: Days) -> int:
+    """The latest position, or -1 for the empty set."""
+    return days.bit_length() - 1
+
+
+def has(days: Days, position: int) -> bool:
+    return bool(days >> position & 1)
+
+
+def from_flags(flags: NDArray[np.bool_]) -> Days:
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+def to_bytes(days: Days) -> bytes:
+    return days.to_bytes((days.bit_length() + 7) // 8, "little")
+
+
+def positions(days: Days) -> NDArray[np.intp]:
+    return np.unpackbits(np.frombuffer(to_bytes(days), np.uint8), bitorder="little").view(np.bool_).nonzero()[0]
+
+
+def from_positions(places: NDArray[np.intp]) -> Days:
+    flags = np.zeros(places.max(initial=0) + 1, np.bool_)
+    flags[places] = True
+    return from_flags(flags)
+
+
+def carry(starts: Days, through: Days) -> Days:
+    """Each start, and the unbroken run of `through` that follows it. The two must not overlap."""
+    # Adding one at the foot of a run of ones clears the whole run.
+    return starts | through & ~((starts << 1) + through)
+
+
+def recur(if_out: Days, if_in: Days) -> Days:
+    """The set that has a position when `if_in` does, if it has the one before, and else when `if_out` does."""
+    # Each step is `x[i] = if_out[i] ^ (depends[i] & x[i-1])`; composing steps doubles their reach.
+    result, depends, reach = if_out, (if_out ^ if_in) & ~1, 1
+    while depends:
+        result ^= depends & result << reach
+        depends &= depends << reach
+        reach *= 2
+    return result
+
+
+def run_starts(days: Days) -> Days:
+    return days & ~(days << 1)
+
+
+def runs(days: Days) -> Iterator[tuple[int, int]]:
+    """The first and last position of each unbroken run, in order."""
+    while days:
+        run = days & ~(days + (days & -days))
+        yield first(run), last(run)
+        days ^= run

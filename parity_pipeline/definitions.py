@@ -1,0 +1,5 @@
+"""The Dagster code location."""
+
+from parity_pipeline.defs import build_definitions
+
+defs = build_definitions()

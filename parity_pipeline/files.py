@@ -1,0 +1,82 @@
+"""Reading files within limits, and writing them whole or not at all."""
+
+import hashlib
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+
+from parity_pipeline.errors import InputError
+
+
+class File(Struct, frozen=True):
+    """A file's bytes, read once, so that what is hashed is what is checked."""
+
+    path: str
+    data: bytes
+
+    @property
+    def name(self) -> str:
+        return Path(self.path).name
+
+    @property
+    def sha256(self) -> str:
+        return hashlib.sha256(self.data).hexdigest()
+
+    def text(self) -> str:
+        try:
+            return self.data.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            line = self.data.count(b"\n", 0, error.start) + 1
+            raise InputError(f"{self.path}: line {line}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def shown(path: Path) -> str:
+    """The path as messages give it: from the working directory where it lies below that."""
+    return os.path.abspath(path).removeprefix(os.path.join(os.getcwd(), ""))
+
+
+def read_file(path: Path, limit: int) -> File:
+    try:
+        with path.open("rb") as stream:
+            # A pipe has no size, so the read itself is bounded too.
+            size = os.fstat(stream.fileno()).st_size
+            data = b"" if size > limit else stream.read(size or limit + 1)
+    except OSError as error:
+        raise InputError(f"{shown(path)}: {error.strerror}") from None
+    if max(size, len(data)) > limit:
+        raise InputError(f"{shown(path)}: larger than the limit of {limit // 2**20:,} MB")
+    return File(shown(path), data)
+
+
+def visible_entries(folder: Path) -> list[Path]:
+    """A folder's entries by name, less hidden ones and what editors and archivers leave behind."""
+    try:
+        return sorted(entry for entry in folder.iterdir() if not entry.name.startswith((".", "~$", "__")))
+    except OSError as error:
+        raise InputError(f"{shown(folder)}: {error.strerror}") from None
+
+
+@contextmanager
+def replacing(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
+    """Yield a draft to write. It takes `path`'s place in one step if the block ends without error."""
+    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield draft
+            with draft.open("rb+") as stream:
+                os.fsync(stream.fileno())
+            (os.replace if overwrite else os.link)(draft, path)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"{shown(path)}: cannot be written: {error.strerror or error}") from None
+
+
+def write_file(path: Path, data: bytes, *, overwrite: bool = True) -> None:
+    with replacing(path, overwrite=overwrite) as draft:
+        draft.write_bytes(data)
