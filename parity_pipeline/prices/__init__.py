@@ -1,0 +1,1 @@
+"""Files → one validated table of closes, and the refresh from Yahoo."""

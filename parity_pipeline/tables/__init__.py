@@ -1,0 +1,1 @@
+"""Dated tables as people and tools save them. Prices and recorded targets are both read through here."""
