@@ -1,0 +1,1 @@
+"""The window, the comparison, the checks and waivers."""
