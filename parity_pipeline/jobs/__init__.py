@@ -1,0 +1,1 @@
+"""What the command, the Python API and Dagster ask for, each from settings to a result."""

@@ -1,0 +1,144 @@
+"""Doing one piece of work for each pair of a fleet: here, or in shards on a Dask cluster."""
+
+import gc
+import logging
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, TypeVar
+
+from parity_pipeline import __version__
+from parity_pipeline.errors import InputError
+
+Shared = TypeVar("Shared")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+Progress = Callable[[int, int], None]  # done, of
+
+_SHARDS_FOR_EACH_WORKER = 8
+_LARGEST_SHARD = 2000
+WAIT_FOR_WORKERS_SECONDS = 60.0
+
+
+class Spread:
+    """Runs in this process."""
+
+    def __init__(self, progress: Progress | None = None) -> None:
+        self._progress = progress or (lambda done, total: None)
+
+    def map(self, work: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]) -> list[Result]:
+        """`work(shared, item)` for every item, in order."""
+        results = []
+        with fewer_collections():
+            for item in items:
+                results.append(work(shared, item))
+                self._progress(len(results), len(items))
+        return results
+
+
+class ClusterSpread(Spread):
+    """Everything that a worker needs travels with its tasks, so none needs our disk."""
+
+    def __init__(self, client: Any, progress: Progress | None = None) -> None:
+        super().__init__(progress)
+        self._client = client
+
+    def map(self, work: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]) -> list[Result]:
+        workers = max(len(self._client.nthreads()), 1)
+        size = min(len(items) // (workers * _SHARDS_FOR_EACH_WORKER) + 1, _LARGEST_SHARD)
+        shards = [items[start : start + size] for start in range(0, len(items), size)]
+        try:
+            with warnings.catch_warnings():
+                warnings.filterwarnings("ignore", "Sending large graph")
+                # A task, not scattered data: the scheduler can then make it again when its worker is lost.
+                common = self._client.submit(_unbox, _Box(shared), pure=False)
+                futures = [
+                    self._client.submit(_shard, work, common, _Box(one), __version__, pure=False) for one in shards
+                ]
+            results = [result for shard in self._gather(futures, size, len(items)) for result in shard]
+        except InputError:
+            raise
+        except Exception as error:  # whatever went wrong there, no verdict can be given
+            raise InputError(f"the cluster did not finish every pair: {type(error).__name__}: {error}") from None
+        if len(results) != len(items):
+            raise InputError(f"the cluster returned {len(results):,} of {len(items):,} pairs")
+        return results
+
+    def _gather(self, futures: list[Any], size: int, total: int) -> list[Any]:
+        from distributed import wait
+
+        done: dict[str, Any] = {}
+        last_manned = time.monotonic()
+        while pending := [future for future in futures if future.key not in done]:
+            with suppress(TimeoutError):
+                wait(pending, timeout=1, return_when="FIRST_COMPLETED")  # type: ignore[no-untyped-call]
+            for future in pending:
+                if future.done():
+                    with suppress(TimeoutError):  # its worker died since; it will be run again
+                        done[future.key] = future.result(timeout=WAIT_FOR_WORKERS_SECONDS)
+            self._progress(min(len(done) * size, total), total)
+            if self._client.nthreads():
+                last_manned = time.monotonic()
+            elif time.monotonic() - last_manned > WAIT_FOR_WORKERS_SECONDS:
+                raise InputError(f"the cluster has had no workers for {WAIT_FOR_WORKERS_SECONDS:g} s")
+        return [done[future.key] for future in futures]
+
+
+@contextmanager
+def spreading(workers: int | None, cluster: str | None, progress: Progress | None = None) -> Iterator[Spread]:
+    """`workers` starts a local cluster; `cluster` is the address of a running scheduler."""
+    if not workers and not cluster:
+        yield Spread(progress)
+        return
+    if workers and cluster:
+        raise InputError("give either a number of workers or a cluster's address, not both")
+    try:
+        from distributed import Client, LocalCluster
+    except ImportError:
+        raise InputError(
+            'a cluster needs Dask: install this project with its extra, as in pip install ".[dask]"'
+        ) from None
+    with ExitStack() as stack:
+        try:
+            target = cluster or stack.enter_context(
+                LocalCluster(  # type: ignore[no-untyped-call]
+                    n_workers=workers,
+                    threads_per_worker=1,
+                    host="127.0.0.1",
+                    dashboard_address=None,
+                    silence_logs=logging.CRITICAL,
+                )
+            )
+            client = stack.enter_context(Client(target, timeout=10, set_as_default=False))  # type: ignore[no-untyped-call]
+        except (OSError, ValueError, RuntimeError) as error:
+            raise InputError(f"cannot reach the cluster {cluster or 'of local workers'}: {error}") from None
+        yield ClusterSpread(client, progress)
+
+
+class _Box:
+    """Keeps Dask from searching a value for tasks."""
+
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+def _unbox(box: _Box) -> Any:
+    return box.value
+
+
+def _shard(work: Callable[[Any, Any], Any], shared: Any, items: _Box, version: str) -> list[Any]:
+    if version != __version__:
+        raise InputError(f"a worker has parity-pipeline {__version__}, and this run has {version}")
+    return Spread().map(work, shared, items.value)
+
+
+@contextmanager
+def fewer_collections() -> Iterator[None]:
+    """A fleet makes millions of objects that all stay in use; looking through them for cycles is time lost."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(200_000, 100, 100)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
