@@ -84,19 +84,6 @@ def clipped_targets(
     return dg.Output(windows, metadata=metadata.of_windows(windows))
 
 
-@dg.multi_asset(
-    specs=[
-        dg.AssetSpec(
-            "parity_report",
-            deps=["price_tables", "strategy_pairs", "features", "v03_targets", "v04_targets", "clipped_targets"],
-            description="The verdict. It materializes only when every pair passes; the reports are written either way.",
-            group_name="parity",
-            skippable=True,
-        )
-    ],
-    check_specs=checks.REPORT_CHECKS,
-    can_subset=True,  # lets a check that did not run have no result
-)
 def parity_report(
     context: dg.AssetExecutionContext,
     project: dg.ResourceParam[Project],
@@ -124,13 +111,22 @@ def parity_report(
     context.log.info(plain_text(report))
 
 
-ASSETS: list[Any] = [
-    raw_fixtures,
-    strategy_pairs,
-    price_tables,
-    features,
-    _targets_asset("v03_targets", "v0.3", steps.v03_step),
-    _targets_asset("v04_targets", "v0.4", steps.v04_step),
-    clipped_targets,
-    parity_report,
-]
+def build_assets(*, prove: bool) -> list[Any]:
+    report = dg.AssetSpec(
+        "parity_report",
+        deps=["price_tables", "strategy_pairs", "features", "v03_targets", "v04_targets", "clipped_targets"],
+        description="The verdict. It materializes only when every pair passes; the reports are written either way.",
+        group_name="parity",
+        skippable=True,
+    )
+    return [
+        raw_fixtures,
+        strategy_pairs,
+        price_tables,
+        features,
+        _targets_asset("v03_targets", "v0.3", steps.v03_step),
+        _targets_asset("v04_targets", "v0.4", steps.v04_step),
+        clipped_targets,
+        # Subsetting is what lets a check that did not run have no result.
+        dg.multi_asset(specs=[report], check_specs=checks.report_specs(prove=prove), can_subset=True)(parity_report),
+    ]

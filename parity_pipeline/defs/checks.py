@@ -20,39 +20,40 @@ STALE_AFTER_SESSIONS = 3
 
 _WARN, _ERROR = dg.AssetCheckSeverity.WARN, dg.AssetCheckSeverity.ERROR
 _GATE = {
-    "weights_agree": "No target weight in the window differs by more than the tolerance.",
+    "weights_agree": "No target weight in the window differs by more than the tolerance, nor from a live history.",
     "dates_agree": "Both sides have targets, and rebalance, on the same dates.",
     "not_vacuous": "At least one weight was compared and matched.",
     "warmup_shared": "v0.4 starts as soon as every indicator of v0.3 has a value.",
-    "history_agrees": "v03.json gives the live strategy's recorded history. Runs for pairs that hold one.",
 }
 _BLOCKING = {**_GATE, "all_pairs_checked": "There are pairs, and each could be checked."}
 _ADVISORY = {
     "well_exercised": "History reached every branch, over enough rebalances, and every waiver is in use.",
-    "proved": "Each passing pair is proved for all prices. Runs when `prove` is set.",
+    "proved": "Each passing pair is proved for all prices.",
 }
 _OF_PRICES = {
     "prices_valid": "Each symbol has one sound close on each XNYS session. A fault stops only the pairs it can touch.",
     "prices_fresh": f"Prices that a pair follows are at most {STALE_AFTER_SESSIONS} sessions old.",
 }
 
-REPORT_CHECKS = [
-    dg.AssetCheckSpec(name, asset="parity_report", description=description, blocking=name in _BLOCKING)
-    for name, description in (_BLOCKING | _ADVISORY).items()
-]
 PRICE_CHECKS = [dg.AssetCheckSpec(name, asset="price_tables", description=about) for name, about in _OF_PRICES.items()]
+
+
+def report_specs(*, prove: bool) -> list[dg.AssetCheckSpec]:
+    """The UI marks a check without a result as failed when its run fails, so `proved` exists only if asked for."""
+    return [
+        dg.AssetCheckSpec(name, asset="parity_report", description=description, blocking=name in _BLOCKING)
+        for name, description in (_BLOCKING | _ADVISORY).items()
+        if prove or name != "proved"
+    ]
 
 
 def report_checks(report: Report) -> Iterator[dg.AssetCheckResult]:
     """A check that no pair ran has no result, so that it never shows as passed."""
     judged = [one for one in report.checked if one.evidence]
     for name in _GATE:
-        ran = [
-            one
-            for one in judged
-            if (one.result.live_history if name == "history_agrees" else name not in one.result.not_run)
-        ]
-        failed = [one for one in ran if name in one.result.failed_checks]
+        ran = [one for one in judged if name not in one.result.not_run]
+        names = {name, "history_agrees"} if name == "weights_agree" else {name}
+        failed = [one for one in ran if not names.isdisjoint(one.result.failed_checks)]
         if ran:
             shown = failed or (ran if name == "weights_agree" else [])
             details = metadata.explanation(shown, report) if shown else {}

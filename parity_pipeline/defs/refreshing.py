@@ -4,7 +4,7 @@ import dagster as dg
 
 from parity_pipeline import calendar
 from parity_pipeline.defs import metadata
-from parity_pipeline.defs.assets import ASSETS
+from parity_pipeline.defs.assets import build_assets
 from parity_pipeline.defs.project import Project, failing
 from parity_pipeline.defs.resources import RESOURCES
 from parity_pipeline.settings import Settings
@@ -28,7 +28,7 @@ def refresh_prices(context: dg.OpExecutionContext, project: dg.ResourceParam[Pro
 def rerun_gate(context: dg.OpExecutionContext, project: dg.ResourceParam[Project], snapshot: str) -> None:
     """Materialize every asset, in a run of its own that reads the new snapshot."""
     run = dg.materialize(
-        ASSETS,
+        build_assets(prove=project.settings.prove),
         resources=RESOURCES,
         run_config={"resources": {"project": {"config": project.overrides}}},
         instance=context.instance,

@@ -62,9 +62,10 @@ def _forms(signal: Step) -> Iterator[Likeness]:
             yield Likeness(signal, Comparison(form.left, NEGATED[form.op], form.right), negated=True)
 
 
-def _distance(one: Comparison, other: Comparison) -> int:
+def _distance(one: Comparison, other: Comparison) -> float:
     operands = _operand_distance(one.left, other.left) + _operand_distance(one.right, other.right)
-    return operands + (one.op != other.op) + (one.band != other.band)
+    # On a tie, the signal with the same operands is the likelier original.
+    return operands + 0.8 * ((one.op != other.op) + (one.band != other.band))
 
 
 def _operand_distance(one: Operand, other: Operand) -> int:

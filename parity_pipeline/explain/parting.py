@@ -1,6 +1,6 @@
 """Where the two engines' decisions on one date parted, read from their traces."""
 
-from collections.abc import Iterator
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -10,9 +10,10 @@ from parity_pipeline.days import Days
 from parity_pipeline.engines.history import Branch, Step, Trace
 from parity_pipeline.explain.edits import Editor
 from parity_pipeline.explain.likeness import Likeness, Signals
+from parity_pipeline.explain.trial import Trial, on_every_outcome, on_history
 from parity_pipeline.files import File
-from parity_pipeline.gate.cells import Holdings, compare, differing_assets
-from parity_pipeline.strategy.terms import NEGATED, Allocation, Comparison
+from parity_pipeline.gate.cells import differing_assets
+from parity_pipeline.strategy.terms import NEGATED, Comparison
 from parity_pipeline.strategy.v04 import Spec
 
 
@@ -73,27 +74,31 @@ class Tracer:
         wanted, leaf = branch_on(self._old, position), branch_on(self._new, position)
         if wanted is None or leaf is None:
             return Parting(None, None, [])
+        reweighed = Parting(None, None, [self._editor.weights(leaf, wanted.allocation)])
+        if all(differing_assets(one.allocation, leaf.allocation, self._tolerance) for one in self._old.branches):
+            return reweighed
+
+        def mended(trial: Trial) -> Parting | None:
+            for step, like in path:
+                if trial.swap_mends(step.place):
+                    return Parting(
+                        like.signal if like else None, step, [f"swap {step.place}.then and {step.place}.else"]
+                    )
+            return reweighed if trial.weights_mend(leaf, wanted.allocation) else None
+
+        counterpart = partial(self._signals.counterpart, position=position)
+        if found := mended(on_every_outcome(self._old, self._new, counterpart, self._tolerance)):
+            return found
         unasked = self._unasked({like.signal.comparison for _, like in path if like}, wanted, position)
-        invented = next((step for step, like in path if like is None), None)
-        is_alien = all(differing_assets(one.allocation, leaf.allocation, self._tolerance) for one in self._old.branches)
-        swaps = [(step, like) for step, like in path if self._mends(self._swapped(step), step.reached)]
-        sure_swaps = [(step, like) for step, like in swaps if self._went_both_ways(step)]
-        reweigh = is_alien or not (unasked or invented or sure_swaps)
-        if reweigh and (is_alien or self._mends([(wanted.allocation, leaf.chosen)], leaf.chosen)):
-            return Parting(None, None, [self._editor.weights(leaf, wanted.allocation)])
-        left_out = unasked is not None and unasked.comparison not in self._signals.ported
-        if (sure_swaps and not left_out) or (swaps and not unasked and not invented):
-            step, like = (sure_swaps or swaps)[0]
-            return Parting(like.signal if like else None, step, [f"swap {step.place}.then and {step.place}.else"])
-        if invented:
+        if invented := next((step for step, like in path if like is None), None):
             instead = f"test {unasked.comparison} in its place" if unasked else "remove it"
             return Parting(unasked, invented, [f"{invented.place}.cond is no comparison of v0.3: {instead}"])
-        if unasked and not left_out:
-            edit = f"test {unasked.comparison} before reaching {leaf.place}, in the order of v0.3's rules"
-            return Parting(unasked, None, [edit])
+        if unasked and unasked.comparison in self._signals.ported:
+            why = f"v0.3's {unasked.place.partition('.')[0]} is out of order, cut short or left out"
+            return Parting(unasked, None, [f"test {unasked.comparison} before reaching {leaf.place}: {why}"])
         if unasked:
             return Parting(unasked, None, [f"add the test of {unasked.comparison}, which the port leaves out"])
-        return Parting(None, None, [])
+        return mended(on_history(self._old, self._new, self._judged, self._tolerance)) or Parting(None, None, [])
 
     def _unasked(self, asked: set[Comparison], wanted: Branch, position: int) -> Step | None:
         """The first signal that decided for v0.3 and that the port's walk did not make."""
@@ -106,28 +111,8 @@ class Tracer:
                 return false[0]
         return None
 
-    def _went_both_ways(self, step: Step) -> bool:
-        return step.reached & self._judged & step.true not in (0, step.reached & self._judged)
-
     def _swap_mends(self, step: Step, position: int) -> bool:
-        today = 1 << position
-        return not compare(self._old.decisions, self._swapped(step), today, self._tolerance)[1]
-
-    def _swapped(self, swapped: Step) -> Iterator[tuple[Allocation, Days]]:
-        """What the port would choose below this step, were its branches the other way round."""
-        forks = {step.place: step for step in self._new.steps}
-        leaves = {branch.place: branch for branch in self._new.branches}
-        pending = [(swapped.place, swapped.reached)]
-        while pending:
-            place, reached = pending.pop()
-            if place in leaves:
-                yield leaves[place].allocation, reached
-            else:
-                true = ~swapped.true if place == swapped.place else forks[place].true
-                pending += ((f"{place}.then", reached & true), (f"{place}.else", reached & ~true))
-
-    def _mends(self, decisions: Holdings, on: Days) -> bool:
-        return not compare(self._old.decisions, decisions, on & self._judged, self._tolerance)[1]
+        return on_history(self._old, self._new, 1 << position, self._tolerance).swap_mends(step.place)
 
 
 def _disagree(step: Step, like: Likeness, position: int) -> bool:

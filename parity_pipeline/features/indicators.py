@@ -28,8 +28,8 @@ def leveraged(closes: Closes, leverage: float, expense: float) -> Closes:
     factors[0] = closes[0]
     with np.errstate(all="ignore"):  # the caller refuses what is not finite
         factors[1::2] = 1 + leverage * _return(closes, 1)
-        running: Closes = factors.cumprod()
-    return running[::2]
+        running: Closes = factors.cumprod()[::2]
+    return running
 
 
 def _mean(values: Closes) -> float:

@@ -30,6 +30,14 @@ def find_window(old: History, new: History, in_range: Days) -> Window:
         window = finished & days.span(start, min(days.last(old.present), days.last(new.present)))
         warmup &= days.before(start)
     if old.trace is None or new.trace is None:
-        clipped = (old.present | new.present) & (finished ^ window)
+        clipped = (old.present | new.present) & (finished ^ window) & ~_known_warmup(old, new)
     unfinished = covered ^ finished
     return Window(window, warmup, in_range ^ window ^ warmup ^ unfinished, unfinished, clipped)
+
+
+def _known_warmup(old: History, new: History) -> Days:
+    """Where `v03.json` shows that no port can have a target yet, a late start is not the recording's fault."""
+    if old.bounds is None or old.bounds.ready is None:
+        return 0
+    ours = (old.rebalances if old.trace else new.scheduled) or 0
+    return days.before(max(days.first(ours & ~days.before(old.bounds.ready)), old.bounds.ready))

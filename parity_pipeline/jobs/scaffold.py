@@ -42,7 +42,7 @@ def dagster_command(root: Path, config: Path | None, port: int) -> tuple[list[st
     """The arguments and environment that serve the project on loopback, with a lasting instance and no telemetry."""
     home = root / ".dagster"
     if not (home / "dagster.yaml").exists():
-        write_file(home / "dagster.yaml", b"telemetry:\n  enabled: false\n")
+        write_file(home / "dagster.yaml", b"telemetry:\n  enabled: false\nnux:\n  enabled: false\n")
     environment = os.environ | {"DAGSTER_HOME": str(home), "DAGSTER_DISABLE_TELEMETRY": "1"}
     # `dagster dev` starts its web server and daemon by name.
     environment["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])

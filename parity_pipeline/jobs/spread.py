@@ -66,13 +66,10 @@ class ClusterSpread(Spread):
         return results
 
     def _gather(self, futures: list[Any], size: int, total: int) -> list[Any]:
-        from distributed import wait
-
         done: dict[str, Any] = {}
         last_manned = time.monotonic()
         while pending := [future for future in futures if future.key not in done]:
-            with suppress(TimeoutError):
-                wait(pending, timeout=1, return_when="FIRST_COMPLETED")  # type: ignore[no-untyped-call]
+            time.sleep(0.05)
             for future in pending:
                 if future.done():
                     with suppress(TimeoutError):  # its worker died since; it will be run again
@@ -107,6 +104,7 @@ def spreading(workers: int | None, cluster: str | None, progress: Progress | Non
                     threads_per_worker=1,
                     host="127.0.0.1",
                     dashboard_address=None,
+                    scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # its health endpoint, on a free port
                     silence_logs=logging.CRITICAL,
                 )
             )

@@ -4,6 +4,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable
 from datetime import datetime
+from functools import cache
 from typing import Any
 from urllib.parse import quote
 
@@ -29,10 +30,17 @@ def fetch_histories(
     """Each symbol's adjusted closes, or why they are refused."""
     # yfinance's client does the cookies and crumbs. Its `history` is not used, because that hands
     # back raw closes under the adjusted name when a reply has no adjusted ones.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cookies:
-        yfinance.set_tz_cache_location(cookies)
-        client = YfData(session=session)
-        return [_adjusted(_reply(client, symbol, now, sleep), symbol) for symbol in symbols]
+    _scratch_cache()
+    client = YfData(session=session)
+    return [_adjusted(_reply(client, symbol, now, sleep), symbol) for symbol in symbols]
+
+
+@cache
+def _scratch_cache() -> tempfile.TemporaryDirectory[str]:
+    """Keeps yfinance's cookie store out of the user's files. It stays open until the process ends."""
+    folder = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    yfinance.set_tz_cache_location(folder.name)
+    return folder
 
 
 def _reply(client: YfData, symbol: str, now: datetime, sleep: Callable[[float], None]) -> File:

@@ -50,13 +50,18 @@ class Charts:
         held = {asset for side in (evidence.old, evidence.new) for target in side.holdings for asset, _ in target}
         return sorted(held, key=lambda asset: (asset not in differing, asset))
 
+    def scale(self) -> tuple[float, float]:
+        sides = (self._evidence.old, self._evidence.new)
+        weights = [0.0, 1.0, *(weight for side in sides for target in side.holdings for _, weight in target)]
+        return min(weights), max(weights)
+
     def allocations(self) -> str | None:
         """A strip for each asset: the old side's weight as an area, and the new side's as a line."""
         assets = self.assets()[:MOST_ASSETS]
         if not assets or not self._range:
             return None
         old, new = (self._weights(side, assets) for side in (self._evidence.old, self._evidence.new))
-        low, high = np.nanmin([*old, *new], initial=0), np.nanmax([*old, *new], initial=1)
+        low, high = self.scale()
         shapes: list[tuple[str, Points]] = []
         labels = []
         for row, asset in enumerate(assets):

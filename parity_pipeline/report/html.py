@@ -47,6 +47,7 @@ def _section(checked: Checked, report: Report) -> dict[str, Any]:
     return {
         "pair": checked.result,
         "assets": len(charts.assets()) if charts else 0,
+        "scale": "{:.0%} to {:.0%}".format(*charts.scale()) if charts else "",
         "allocations": Markup((charts and charts.allocations()) or ""),
         "indicator": Markup((charts and charts.indicator(report.prices)) or ""),
         "deciding": checked.evidence and checked.evidence.deciding,

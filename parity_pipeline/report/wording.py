@@ -1,6 +1,6 @@
 """The sentences that every format shares. They are plain text; each format escapes them its own way."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from parity_pipeline.explain.episodes import Episode
 from parity_pipeline.explain.strength import FEW_REBALANCES
@@ -115,23 +115,21 @@ def distinct_episodes(pair: PairResult) -> list[Episode]:
     return [one for one in pair.episodes if firsts.setdefault((one.cause, one.edit), one) is one]
 
 
-def story(episodes: Sequence[Episode], total: int) -> Iterator[str]:
-    for episode in episodes:
-        yield episode_title(episode)
-        yield from (f"  {line}" for line in (*episode.explanation, *filter(None, [episode.edit])))
-    if total > len(episodes):
-        yield untold(total - len(episodes))
-
-
-def untold(count: int) -> str:
-    return f"{counted(count, 'more episode')}; `parity explain` tells them all."
+def untold(pair: PairResult, told: int) -> str:
+    is_diff = pair.sha256 is None
+    where = "--mismatches writes every cell" if is_diff else "`parity explain` tells them all"
+    return f"{counted(pair.episode_count - told, 'more episode')}; {where}."
 
 
 def details(pair: PairResult, *, repeats: bool = False) -> list[str]:
     """All that there is to say of a pair, but its cautions."""
     if pair.error:
         return pair.error.splitlines()
-    return [*facts(pair), *story(pair.episodes if repeats else distinct_episodes(pair), pair.episode_count)]
+    lines, told = list(facts(pair)), pair.episodes if repeats else distinct_episodes(pair)
+    for episode in told:
+        lines.append(episode_title(episode))
+        lines += (f"  {line}" for line in (*episode.explanation, episode.edit) if line)
+    return [*lines, untold(pair, len(told))] if pair.episode_count > len(told) else lines
 
 
 def _has_few_rebalances(pair: PairResult) -> bool:

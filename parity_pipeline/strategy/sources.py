@@ -31,7 +31,7 @@ def find_sources(paths: Iterable[Path]) -> list[Source]:
     for path in paths:
         found = list(_sources(path.parent if path.name.lower() in _DOCUMENTS and path.is_file() else path))
         if not found:
-            raise InputError(f"{shown(path)}: holds no pairs; a pair is a folder with v03.json and v04.json")
+            raise InputError(f"{shown(path)}: holds no pairs; a pair is a line of a fleet, or a folder with v03.json")
         sources += found
         require_few_enough(len(sources), shown(path))
     return sources

@@ -166,7 +166,7 @@ def _operand(indicator: _Indicator, delay_applied: bool, place: str) -> Operand:
         _forbid(indicator, place, "ticker", "lookback", "leverage", "delay")
         if indicator.threshold is UNSET:
             raise Misplaced(place, "missing key `threshold`")
-        return indicator.threshold
+        return indicator.threshold + 0.0  # caches take -0.0 for 0.0, so only one may reach a report
     if indicator.type not in _KINDS:
         problem = "is not supported" if _UNSUPPORTED.fullmatch(indicator.type) else "is unknown"
         raise Misplaced(f"{place}.type", f"{indicator.type!r} {problem}; write {one_of([*_KINDS, 'Threshold'])}")

@@ -253,7 +253,7 @@ class _Tree:
 
     def _operand(self, raw: float | _Ref, place: str, key: str) -> Operand:
         if not isinstance(raw, _Ref):
-            return raw
+            return raw + 0.0  # no -0.0, as in v0.3
         if raw.ref not in self._features:
             raise Misplaced(f"{place}.cond.{key}.ref", f"{raw.ref!r} is not the id of any feature")
         return self._features[raw.ref]

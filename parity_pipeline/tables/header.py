@@ -76,7 +76,9 @@ def _header(rows: Sequence[list[str]], above: list[int], last: int, date_index: 
     if last != above[-1]:
         levels.append(rows[last])
     names = rows[above[-1]]
-    if not any(name for index, name in enumerate(names) if index != date_index):
+    filled = sum(map(bool, names))
+    is_labelled = any(key_of(row[0]) in SYMBOL_NAMES for row in levels[-3:-1] if len(row) == len(names))
+    if (filled == 1 and names[date_index]) or (is_labelled and filled * 2 < len(names)):
         levels = levels[-3:-1]  # yfinance writes the index's name on a row of its own
         names = levels[-1] if levels else names
     if not levels or any(looks_like_date(name) and not name.isdigit() for name in names):

@@ -3,11 +3,11 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from parity_pipeline.errors import InputError
@@ -67,8 +67,10 @@ class Rows:
 
     def labels(self, column: Column) -> tuple[list[str], NDArray[np.intp]]:
         """The distinct texts of a column, trimmed, and each row's index into them."""
-        encoded = pc.utf8_trim_whitespace(self._cells[column].cast(pa.string()).fill_null("")).dictionary_encode()
-        return encoded.dictionary.to_pylist(), encoded.indices.to_numpy().astype(np.intp)
+        encoded = self._cells[column].cast(pa.string()).fill_null("").dictionary_encode()
+        tidy = [normalize("NFKC", label).strip() for label in encoded.dictionary.to_pylist()]
+        labels, merged = np.unique(np.array(tidy, object), return_inverse=True)
+        return labels.tolist(), merged[encoded.indices.to_numpy()]
 
     def is_prose(self, column: Column) -> bool:
         return is_prose(self._cells[column])
@@ -99,7 +101,8 @@ def find_column(columns: Sequence[Column], keys: Sequence[str], path: str) -> Co
 
 
 def is_json(file: File) -> bool:
-    return file.data[:200].lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"[")
+    opening = file.data[:200].lstrip(b"\xef\xbb\xbf \t\r\n")[:1]
+    return opening in (b"{", b"[") or file.path.lower().endswith(".json")
 
 
 def read_sheet(file: File) -> Sheet:
