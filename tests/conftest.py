@@ -1,0 +1,63 @@
+import os
+import shutil
+import sys
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from parity_pipeline import load_prices
+from parity_pipeline.cli import main
+from tests.support.build import PRICES
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+for name in ("PARITY_CONFIG", "DAGSTER_HOME"):
+    os.environ.pop(name, None)
+MARKET = os.environ.get("PARITY_MARKET_DATA") and Path(os.environ["PARITY_MARKET_DATA"]).absolute()
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def parity(monkeypatch, capsys):
+    """The command, in this process. Anything that would show a traceback fails the test."""
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["parity", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(status=stop.value.code, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def prices():
+    return load_prices(PRICES)
+
+
+@pytest.fixture(scope="session")
+def market():
+    if not MARKET:
+        pytest.skip("real prices may not be redistributed; set PARITY_MARKET_DATA to a folder of them")
+    return MARKET
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium") or shutil.which("google-chrome")):
+        pytest.skip("no chromium on PATH")
+    with sync_playwright() as playwright:
+        # Nothing but loopback resolves, so a page that needed the network would fail.
+        offline = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=chromium, args=[offline, "--disable-quic"])
