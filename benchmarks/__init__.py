@@ -1,0 +1,1 @@
+"""Timings against peers and goals. Run with `python -m benchmarks`."""

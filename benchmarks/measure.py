@@ -1,0 +1,66 @@
+"""Running a process for its time and peak memory, and printing a table."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+HERE = Path(__file__).parent
+_PEER_PACKAGES = {"vectorbt": "vectorbt==1.2.2", "datacompy": "datacompy==1.1.0"}
+
+
+class Run(NamedTuple):
+    seconds: float
+    megabytes: float
+    out: str
+
+    def __str__(self):
+        return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
+
+
+def once(*command, statuses=(0, 1)):
+    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
+        start = time.perf_counter()
+        process = subprocess.Popen(list(map(str, command)), stdout=out, stderr=err)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+        out.seek(0), err.seek(0)
+        if process.returncode not in statuses:
+            sys.exit(f"{command} exited with {process.returncode}:\n{err.read().decode()[-3000:]}")
+        return Run(seconds, usage.ru_maxrss / 1024, out.read(2**24).decode())
+
+
+def side_by_side(*commands, repeats=3):
+    """The best of each command's runs, taken in turns so that a slow spell hits them all."""
+    rounds = [[once(*command) for command in commands] for _ in range(repeats)]
+    return [min(runs) for runs in zip(*rounds, strict=True)]
+
+
+def best(*command, repeats=3):
+    return side_by_side(command, repeats=repeats)[0]
+
+
+def contender(name, prices, fleet, repeats):
+    """The command for a script in `peers/`. vectorbt and datacompy cap pandas, so each has its own environment."""
+    python = Path(sys.executable)
+    if name in _PEER_PACKAGES:
+        python = HERE / ".peers" / name / "bin/python"
+        if not python.exists():
+            subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, python.parents[1]], check=True)
+        install = ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", python, _PEER_PACKAGES[name]]
+        subprocess.run(install, check=True)
+    return python, HERE / "peers" / f"with_{name}.py", prices, fleet, repeats
+
+
+def answer(command):
+    return json.loads(once(*command, statuses=(0,)).out)
+
+
+def table(title, header, rows):
+    print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}", flush=True)
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)
