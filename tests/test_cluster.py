@@ -57,10 +57,13 @@ def test_proofs_on_a_running_cluster(client):
 
 
 def test_a_failing_shard_or_an_empty_cluster_gives_no_verdict(client, monkeypatch):
+    def divide(dividend, divisors):
+        return [dividend / divisor for divisor in divisors]
+
     with pytest.raises(InputError, match="did not finish every pair: ZeroDivisionError"):
-        ClusterSpread(client).map(divmod, 1, [1, 0, 2])
+        ClusterSpread(client).map(divide, 1, [1, 0, 2])
     client.cluster.scale(0)
     client.sync(client.cluster._correct_state)
     monkeypatch.setattr(spread, "WAIT_FOR_WORKERS_SECONDS", 1)
     with pytest.raises(InputError, match="no workers"):
-        ClusterSpread(client).map(divmod, 1, [1])
+        ClusterSpread(client).map(divide, 1, [1])

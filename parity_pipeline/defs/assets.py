@@ -64,7 +64,7 @@ def _targets_asset(name: str, version: str, step: Any) -> dg.AssetsDefinition:
         strategy_pairs: Table,
     ) -> dg.Output[Table]:
         with failing(project.settings):
-            histories = cluster.map(step, Gate(price_tables, project.settings, features), strategy_pairs)
+            histories = cluster.map(step, Gate(price_tables, project.settings, features), list(zip(strategy_pairs)))
         return dg.Output(histories, metadata=metadata.of_targets(histories))
 
     return targets

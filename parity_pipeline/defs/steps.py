@@ -1,26 +1,26 @@
-"""The stages of `jobs.check.check_source`, one at a time, each carrying an earlier error forward."""
+"""The stages of `jobs.check`, one at a time, each carrying an earlier error forward."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import partial
 from typing import Any, TypeAlias, TypeVar
 
 from parity_pipeline.defs.tables import Staged
 from parity_pipeline.engines.history import History
 from parity_pipeline.errors import InputError
+from parity_pipeline.gate.batch import Batch
 from parity_pipeline.gate.stages import Gate
 from parity_pipeline.gate.window import Window
 from parity_pipeline.jobs.check import conclude
 from parity_pipeline.prices.model import Closes
-from parity_pipeline.report.pair_result import Checked, errored
+from parity_pipeline.report.pair_result import Checked
 from parity_pipeline.strategy.pair import BadPair, Pair
 from parity_pipeline.strategy.terms import Feature
 
 T = TypeVar("T")
-AnyPair: TypeAlias = Pair | BadPair
+Rows: TypeAlias = Sequence[tuple[Any, ...]]  # a pair, then its `Staged` from each earlier asset
 
 
-def needed_features(gate: Gate, pairs: Iterable[AnyPair]) -> dict[Feature, Closes]:
+def needed_features(gate: Gate, pairs: Iterable[Pair | BadPair]) -> dict[Feature, Closes]:
     features: dict[Feature, Closes] = {}
     for feature in dict.fromkeys(one.undelayed for pair in pairs if isinstance(pair, Pair) for one in pair.features):
         if feature.symbol in gate.prices.series:
@@ -29,33 +29,35 @@ def needed_features(gate: Gate, pairs: Iterable[AnyPair]) -> dict[Feature, Close
     return features
 
 
-def v03_step(gate: Gate, pair: AnyPair) -> Staged[History]:
-    return _step(gate, gate.v03_targets, pair)
+def v03_step(gate: Gate, rows: Rows) -> list[Staged[History]]:
+    return _step(gate.v03_targets, *_resume(gate, rows))
 
 
-def v04_step(gate: Gate, pair: AnyPair) -> Staged[History]:
-    return _step(gate, gate.v04_targets, pair)
+def v04_step(gate: Gate, rows: Rows) -> list[Staged[History]]:
+    return _step(gate.v04_targets, *_resume(gate, rows))
 
 
-def window_step(gate: Gate, given: tuple[AnyPair, Staged[History], Staged[History]]) -> Staged[Window]:
-    return _step(gate, gate.window, *given)
+def window_step(gate: Gate, rows: Rows) -> list[Staged[Window]]:
+    return _step(gate.window, *_resume(gate, rows))
 
 
-def report_step(
-    gate: Gate, given: tuple[AnyPair, Staged[History], Staged[History], Staged[Window]], told: int
-) -> Checked:
-    staged = _step(gate, partial(conclude, gate, told=told), *given)
-    return staged.value or errored(staged.name, given[0].origin, staged.error or "")
+def report_step(gate: Gate, rows: Rows, told: int) -> list[Checked]:
+    batch, columns = _resume(gate, rows)
+    return conclude(gate, batch, *columns, told=told)
 
 
-def _step(gate: Gate, stage: Callable[..., T], pair: AnyPair, *earlier: Staged[Any]) -> Staged[T]:
-    if isinstance(pair, BadPair):
-        return Staged(pair.name, error=pair.error)
-    for one in earlier:
-        if one.error:
-            return Staged(pair.name, error=one.error)
-    try:
-        course = gate.admit(pair)
-        return Staged(pair.name, stage(pair, course, *(one.value for one in earlier)), None, course.timeline)
-    except InputError as error:
-        return Staged(pair.name, error=str(error))
+def _resume(gate: Gate, rows: Rows) -> tuple[Batch, list[list[Any]]]:
+    """The batch as the earlier assets left it; then its courses, and each of those assets' values."""
+    pairs, *earlier = zip(*rows, strict=True)
+    batch = Batch(pairs)
+    for column in earlier:
+        batch.errors = [error or one.error for error, one in zip(batch.errors, column, strict=True)]
+    return batch, [batch.each(gate.admit), *([one.value for one in column] for column in earlier)]
+
+
+def _step(stage: Callable[..., T], batch: Batch, columns: list[list[Any]]) -> list[Staged[T]]:
+    values = batch.each(stage, *columns)
+    return [
+        Staged(pair.name, value, error, course and course.timeline)
+        for pair, value, error, course in zip(batch.pairs, values, batch.errors, columns[0], strict=True)
+    ]

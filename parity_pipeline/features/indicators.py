@@ -37,9 +37,8 @@ def _mean(values: Closes) -> float:
 
 
 def _sma(closes: Closes, period: int) -> Closes:
-    steps = closes.copy()
-    steps[period:] -= closes[:-period]
-    return steps.cumsum()[period - 1 :] / period
+    steps = np.concatenate((closes[:period], _difference(closes, period)))
+    return np.add.accumulate(steps)[period - 1 :] / period
 
 
 def _ema(closes: Closes, period: int) -> list[float]:

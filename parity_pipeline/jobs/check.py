@@ -1,14 +1,13 @@
-"""The gate from end to end. `check_source` chains the steps that the Dagster assets run one at a time."""
+"""The gate from end to end. `_check` chains the stages that the Dagster assets run one at a time."""
 
 from collections.abc import Sequence
 from functools import partial
 
-from msgspec.structs import replace
-
 from parity_pipeline.engines.history import History
-from parity_pipeline.errors import InputError
 from parity_pipeline.explain.story import Narrator, TraceNarrator
 from parity_pipeline.explain.strength import closest_call
+from parity_pipeline.gate.batch import Batch
+from parity_pipeline.gate.checks import Judgement
 from parity_pipeline.gate.stages import Course, Gate
 from parity_pipeline.gate.window import Window
 from parity_pipeline.jobs.spread import Spread
@@ -18,7 +17,7 @@ from parity_pipeline.prices.validation import validate
 from parity_pipeline.report.pair_result import Checked, add_episodes, errored, summarise
 from parity_pipeline.report.result import Report
 from parity_pipeline.settings import Settings
-from parity_pipeline.strategy.pair import BadPair, Pair, read_pair
+from parity_pipeline.strategy.pair import Pair, read_pair
 from parity_pipeline.strategy.sources import Source
 
 
@@ -35,44 +34,75 @@ def check_fleet(
     sources: Sequence[Source], prices: Prices, settings: Settings, spread: Spread, *, tell_all: bool = False
 ) -> Report:
     told = None if tell_all else episodes_told(len(sources))
-    return Report(spread.map(partial(check_source, told=told), Gate(prices, settings), sources), settings, prices)
+    return Report(spread.map(partial(_check, told=told), Gate(prices, settings), sources), settings, prices)
 
 
-def check_source(gate: Gate, source: Source, told: int | None) -> Checked:
-    pair = read_pair(source, gate.settings)
-    if isinstance(pair, BadPair):
-        return errored(pair.name, pair.origin, pair.error)
-    try:
-        course = gate.admit(pair)
-        old, new = gate.v03_targets(pair, course), gate.v04_targets(pair, course)
-        return conclude(gate, pair, course, old, new, gate.window(pair, course, old, new), told)
-    except InputError as error:
-        return errored(pair.name, pair.origin, str(error))
+def _check(gate: Gate, sources: Sequence[Source], told: int | None) -> list[Checked]:
+    batch = Batch([read_pair(source, gate.settings) for source in sources])
+    courses = batch.each(gate.admit)
+    old, new = batch.each(gate.v03_targets, courses), batch.each(gate.v04_targets, courses)
+    return conclude(gate, batch, courses, old, new, batch.each(gate.window, courses, old, new), told=told)
 
 
 def conclude(
-    gate: Gate, pair: Pair, course: Course, old: History, new: History, window: Window, told: int | None
-) -> Checked:
-    """Judge, explain and weigh."""
-    judgement = gate.judge(pair, course, old, new, window)
+    gate: Gate,
+    batch: Batch,
+    courses: list[Course],
+    old: list[History],
+    new: list[History],
+    windows: list[Window],
+    *,
+    told: int | None,
+) -> list[Checked]:
+    """Judge, weigh, explain and prove."""
+    judged = courses, old, new, batch.each(gate.judge, courses, old, new, windows)
+    checked = batch.each(partial(_summarise, gate), *judged)
+    batch.each(_weigh, *judged, checked)
+    batch.each(partial(_explain, gate.settings.tolerance, told), *judged, checked)
+    if gate.settings.prove:
+        batch.each(partial(_prove, gate.settings), checked)
+    return [
+        one if error is None else errored(pair.name, pair.origin, error)
+        for pair, one, error in zip(batch.pairs, checked, batch.errors, strict=True)
+    ]
+
+
+def _summarise(gate: Gate, pair: Pair, course: Course, old: History, new: History, judgement: Judgement) -> Checked:
     live = None
     if pair.live_history:
-        settled, live = gate.live_check(pair, course)
-        pair = replace(pair, strategy=settled)
+        pair.strategy, live = gate.live_check(pair, course)
         judgement.failed += [] if live.agrees else ["history_agrees"]
     checked = summarise(pair.name, pair.origin, course.timeline, old, new, judgement)
     result = checked.result
     result.about, result.sha256, result.live_history = pair.about, pair.sha256, live
     result.not_compared = pair.spec.unchecked if pair.spec else ()
-    if checked.evidence and (closest := closest_call(old, new, course, window.days)):
-        result.closest_call, checked.evidence.deciding = closest
+    return checked
+
+
+def _weigh(_: Pair, course: Course, old: History, new: History, judgement: Judgement, checked: Checked) -> None:
+    if checked.evidence and (closest := closest_call(old, new, course, judgement.window.days)):
+        checked.result.closest_call, checked.evidence.deciding = closest
+
+
+def _explain(
+    tolerance: float,
+    told: int | None,
+    pair: Pair,
+    course: Course,
+    old: History,
+    new: History,
+    judgement: Judgement,
+    checked: Checked,
+) -> None:
     if judgement.faults and old.trace and new.trace:
-        add_episodes(checked, TraceNarrator(pair, course, old, new, judgement, gate.settings.tolerance), told)
+        add_episodes(checked, TraceNarrator(pair, course, old, new, judgement, tolerance), told)
     elif judgement.faults:
         add_episodes(checked, Narrator(old, new, judgement, course.timeline, ("v0.3", "v0.4")), told)
-    if gate.settings.prove and result.verdict == "pass":
-        from parity_pipeline.proof.verdicts import prove_pair  # loads the solver
 
-        proof = prove_pair(pair, gate.settings, seed=None)[0]
+
+def _prove(settings: Settings, pair: Pair, checked: Checked) -> None:
+    from parity_pipeline.proof.verdicts import prove_pair  # loads the solver
+
+    if (result := checked.result).verdict == "pass":
+        proof = prove_pair(pair, settings, seed=None)[0]
         result.proof, result.proof_reason = "proved" if proof.proof == "proved" else "unknown", proof.reason
-    return checked

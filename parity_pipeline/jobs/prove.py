@@ -57,5 +57,5 @@ def prove_fleet(sources: Sequence[Source], settings: Settings, spread: Spread, s
     return proofs
 
 
-def _prove(settings: Settings, source: Source, seed: int) -> tuple[Proof, bytes | None]:
-    return prove_pair(read_pair(source, settings), settings, seed)
+def _prove(settings: Settings, sources: Sequence[Source], seed: int) -> list[tuple[Proof, bytes | None]]:
+    return [prove_pair(read_pair(source, settings), settings, seed) for source in sources]

@@ -15,7 +15,10 @@ Shared = TypeVar("Shared")
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 Progress = Callable[[int, int], None]  # done, of
+Work = Callable[[Shared, Sequence[Item]], list[Result]]  # a result for each item of a batch
 
+_LARGEST_BATCH = 256
+_BATCH_SECONDS = 0.2
 _SHARDS_FOR_EACH_WORKER = 8
 _LARGEST_SHARD = 2000
 WAIT_FOR_WORKERS_SECONDS = 60.0
@@ -27,12 +30,15 @@ class Spread:
     def __init__(self, progress: Progress | None = None) -> None:
         self._progress = progress or (lambda done, total: None)
 
-    def map(self, work: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]) -> list[Result]:
-        """`work(shared, item)` for every item, in order."""
-        results = []
+    def map(self, work: Work[Shared, Item, Result], shared: Shared, items: Sequence[Item]) -> list[Result]:
+        """A result for every item, in order. Batches grow only while they are quick, so that progress shows."""
+        results: list[Result] = []
+        size = 1
         with fewer_collections():
-            for item in items:
-                results.append(work(shared, item))
+            while batch := items[len(results) : len(results) + size]:
+                due = time.monotonic() + _BATCH_SECONDS
+                results += work(shared, batch)
+                size = min(2 * size, _LARGEST_BATCH) if time.monotonic() < due else max(size // 2, 1)
                 self._progress(len(results), len(items))
         return results
 
@@ -44,7 +50,7 @@ class ClusterSpread(Spread):
         super().__init__(progress)
         self._client = client
 
-    def map(self, work: Callable[[Shared, Item], Result], shared: Shared, items: Sequence[Item]) -> list[Result]:
+    def map(self, work: Work[Shared, Item, Result], shared: Shared, items: Sequence[Item]) -> list[Result]:
         workers = max(len(self._client.nthreads()), 1)
         size = min(len(items) // (workers * _SHARDS_FOR_EACH_WORKER) + 1, _LARGEST_SHARD)
         shards = [items[start : start + size] for start in range(0, len(items), size)]
@@ -125,7 +131,7 @@ def _unbox(box: _Box) -> Any:
     return box.value
 
 
-def _shard(work: Callable[[Any, Any], Any], shared: Any, items: _Box, version: str) -> list[Any]:
+def _shard(work: Work[Any, Any, Any], shared: Any, items: _Box, version: str) -> list[Any]:
     if version != __version__:
         raise InputError(f"a worker has parity-pipeline {__version__}, and this run has {version}")
     return Spread().map(work, shared, items.value)
