@@ -1,16 +1,22 @@
 """Running a process for its time and peak memory, and printing a table."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 HERE = Path(__file__).parent
 _PEER_PACKAGES = {"vectorbt": "vectorbt==1.2.2", "datacompy": "datacompy==1.1.0"}
+
+# A child's peak memory starts at its parent's, so each command gets a small parent of its own.
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print("", time.perf_counter() - start, usage.ru_maxrss / 1024, os.waitstatus_to_exitcode(status), file=sys.stderr)
+"""
 
 
 class Run(NamedTuple):
@@ -23,15 +29,14 @@ class Run(NamedTuple):
 
 
 def once(*command, statuses=(0, 1)):
-    with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        start = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdout=out, stderr=err)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-        out.seek(0), err.seek(0)
-        if process.returncode not in statuses:
-            sys.exit(f"{command} exited with {process.returncode}:\n{err.read().decode()[-3000:]}")
-        return Run(seconds, usage.ru_maxrss / 1024, out.read(2**24).decode())
+    with tempfile.TemporaryFile("w+") as out:
+        launch = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+        said = subprocess.run(launch, stdout=out, stderr=subprocess.PIPE, text=True, check=True).stderr
+        seconds, megabytes, status = map(float, said.split()[-3:])
+        if status not in statuses:
+            sys.exit(f"{command} exited with {status:g}:\n{said[-3000:]}")
+        out.seek(0)
+        return Run(seconds, megabytes, out.read(2**24))
 
 
 def side_by_side(*commands, repeats=3):
