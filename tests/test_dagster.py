@@ -2,13 +2,9 @@
 
 import json
 import os
-import socket
 import subprocess
-import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
-from urllib.request import urlopen
 
 import dagster as dg
 import pandas as pd
@@ -17,6 +13,7 @@ from playwright.sync_api import expect
 
 from parity_pipeline.defs import build_definitions
 from tests.support.build import CASES, PRICES, ROOT, case, price_frame, read_report, write, write_fleet, write_pair
+from tests.support.serving import parity_ui
 
 CI_COMMAND = ["dagster", "asset", "materialize", "-m", "parity_pipeline.definitions", "--select", "*"]
 GATE = {"weights_agree", "dates_agree", "not_vacuous", "warmup_shared", "all_pairs_checked"}
@@ -219,17 +216,7 @@ def test_the_ci_commands_exit_status(tmp_path, command):
 
 def test_materializing_from_the_ui(browser, tmp_path):
     configure(CASES / "canonical")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
-    server = subprocess.Popen(
-        ["parity", "ui", "--port", str(port)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    try:
-        url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + 90
-        while time.monotonic() < deadline and server.poll() is None:
-            with suppress(OSError), urlopen(f"{url}/server_info"):
-                break
-            time.sleep(0.3)
+    with parity_ui() as url:
         page = browser.new_page(viewport={"width": 1500, "height": 1000})
         page.set_default_timeout(60_000)
         for name, status in (("canonical", "Success"), ("wrong-period-150", "Failure")):
@@ -247,6 +234,3 @@ def test_materializing_from_the_ui(browser, tmp_path):
         page.wait_for_function("document.querySelector('img[alt=chart]')?.naturalWidth > 0", timeout=10_000)
         page.screenshot(path=tmp_path / "chart.png", animations="disabled")
         assert "enabled: false" in Path(".dagster/dagster.yaml").read_text()
-    finally:
-        server.terminate()
-        server.wait(60)
