@@ -44,7 +44,7 @@ def price_tables(project: dg.ResourceParam[Project], raw_fixtures: RawPrices, st
     """A row for each symbol and XNYS session, validated by Pandera."""
     prices = validate(raw_fixtures, project.settings.accept)
     yield dg.Output(prices, metadata=metadata.of_prices(prices))
-    yield from checks.price_checks(Gate(prices, project.settings), strategy_pairs, project.settings.today)
+    yield from checks.price_checks(Gate(prices, project.settings), strategy_pairs)
 
 
 @_stage

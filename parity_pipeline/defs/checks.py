@@ -11,6 +11,7 @@ from parity_pipeline.defs import metadata
 from parity_pipeline.errors import InputError
 from parity_pipeline.gate.stages import Gate
 from parity_pipeline.prices.messages import describe_faults, refusal
+from parity_pipeline.prices.model import Prices
 from parity_pipeline.report import markdown, wording
 from parity_pipeline.report.pair_result import Checked
 from parity_pipeline.report.result import Report
@@ -59,20 +60,14 @@ def report_checks(report: Report) -> Iterator[dg.AssetCheckResult]:
             details = metadata.explanation(shown, report) if shown else {}
             counts = metadata.numbers(report) if name == "weights_agree" else {}
             yield _result(name, failed, ran, _ERROR, counts | details)
-    errors = (
-        [f"{pair.name}: {pair.error}" for pair in report.pairs if pair.error] if report.pairs else [report.error or ""]
-    )
+    errors = [report.error] if report.error else [f"{one.name}: {one.error}" for one in report.pairs if one.error]
     yield dg.AssetCheckResult(
         check_name="all_pairs_checked",
         passed=not errors,
         metadata={"errors": report.counts["error"], **({"messages": _text(errors)} if errors else {})},
     )
     if judged:
-        weak = [
-            one
-            for one in judged
-            if wording.is_weak(one.result) or (one.result.waivers and wording.cautions(one.result))
-        ]
+        weak = [one for one in judged if wording.cautions(one.result)]
         rows = ((one.result.name, caution) for one in weak for caution in wording.cautions(one.result))
         yield _result("well_exercised", weak, judged, _WARN, {"warnings": metadata.table(("pair", "warning"), rows)})
     if tried := [one for one in judged if one.result.proof]:
@@ -83,32 +78,32 @@ def report_checks(report: Report) -> Iterator[dg.AssetCheckResult]:
         )
 
 
-def price_checks(gate: Gate, pairs: list[Pair | BadPair], today: date) -> Iterator[dg.AssetCheckResult]:
-    prices, good = gate.prices, [pair for pair in pairs if isinstance(pair, Pair)]
+def price_checks(gate: Gate, pairs: list[Pair | BadPair]) -> list[dg.AssetCheckResult]:
+    readable = [pair for pair in pairs if isinstance(pair, Pair)]
+    return [_validity(gate, readable), _freshness(gate.prices, readable, gate.settings.today)]
+
+
+def _validity(gate: Gate, pairs: list[Pair]) -> dg.AssetCheckResult:
+    prices = gate.prices
     refused = [fault for faults in prices.refusals.values() for fault in faults]
     dropped = [fault for fault in prices.manifest.faults if fault.kind == "dropped"]
-    rows = ((fault.symbol, fault.day, fault.kind, fault.detail, fault.path) for fault in refused + dropped)
-    details = {"faults": len(refused), "dropped_rows": len(dropped)}
-    advice = [refusal(refused, gate.settings.accept), *describe_faults(dropped)]
-    yield dg.AssetCheckResult(
-        check_name="prices_valid",
-        passed=not refused,
-        severity=_ERROR if refused and any(_is_touched(gate, pair) for pair in good) else _WARN,
-        metadata=details
-        | {
-            "failing_rows": metadata.table(("symbol", "date", "fault", "detail", "file"), rows),
-            "message": _text(advice),
-        }
-        if prices.manifest.faults
-        else details,
-    )
+    details: metadata.Metadata = {"faults": len(refused), "dropped_rows": len(dropped)}
+    if prices.manifest.faults:
+        rows = ((fault.symbol, fault.day, fault.kind, fault.detail, fault.path) for fault in refused + dropped)
+        details["failing_rows"] = metadata.table(("symbol", "date", "fault", "detail", "file"), rows)
+        details["message"] = _text([refusal(refused, gate.settings.accept), *describe_faults(dropped)])
+    severity = _ERROR if refused and any(_is_touched(gate, pair) for pair in pairs) else _WARN
+    return dg.AssetCheckResult(check_name="prices_valid", passed=not refused, severity=severity, metadata=details)
+
+
+def _freshness(prices: Prices, pairs: list[Pair], today: date) -> dg.AssetCheckResult:
     # A fixed range never goes stale, unless a refresh was meant to keep its prices current.
-    following = [pair for pair in good if pair.end is None or prices.manifest.snapshot]
+    following = [pair for pair in pairs if pair.end is None or prices.manifest.snapshot]
     read = {feature.symbol for pair in following for feature in pair.features} & prices.series.keys()
     last = min((prices.series[symbol].dates[-1].item() for symbol in read), default=prices.last)
     behind = max(len(calendar.sessions(last, today)) - 1, 0) if last and last <= today else 0
     is_stale = bool(following) and behind > STALE_AFTER_SESSIONS and not prices.manifest.is_sample
-    yield dg.AssetCheckResult(
+    return dg.AssetCheckResult(
         check_name="prices_fresh",
         passed=not is_stale,
         severity=_WARN,

@@ -137,9 +137,8 @@ class Gate:
         if not (pair.strategy and pair.spec):
             return set(self.prices.series)
         named = {feature.symbol for feature in pair.features} | pair.strategy.held
-        return (named | set(map(symbol_of, pair.spec.assets.values()))) & self.prices.series.keys() or set(
-            self.prices.series
-        )
+        named.update(map(symbol_of, pair.spec.assets.values()))
+        return named & self.prices.series.keys() or set(self.prices.series)
 
     def _external(self, command: Command, pair: Pair, side: Side, course: Course) -> History:
         request = external.request(pair, side, self.prices, self._handed(pair), course.start, course.end)

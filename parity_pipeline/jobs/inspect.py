@@ -54,9 +54,8 @@ def decisions(gate: Gate, pair: Pair, day: date) -> list[str]:
     else:
         verdict = "the sides agree"
     when = str(day) if session == day else f"{session}, the last session before {day},"
-    outside = (
-        "" if days.has(gate.window(pair, course, old, new).days, position) else " (an allowance removes this date)"
-    )
+    is_compared = days.has(gate.window(pair, course, old, new).days, position)
+    outside = "" if is_compared else " (an allowance removes this date)"
     sample = ", on SYNTHETIC SAMPLE PRICES" if gate.prices.manifest.is_sample else ""
     return [
         f"{pair.name}: on {when} {verdict}{outside}{sample}.",

@@ -21,15 +21,12 @@ MOVE_LIMIT = 0.45
 
 @cache
 def _schema() -> pandera.DataFrameSchema:
-    def column(dtype: type, *checks: pandera.Check) -> pandera.Column:
-        return pandera.Column(dtype, list(checks))
-
     return pandera.DataFrameSchema(
         {
-            "close": column(float, pandera.Check.in_range(0, np.inf, include_min=False, include_max=False)),
-            "conflicts": column(bool, pandera.Check.equal_to(False)),
-            "sessions_skipped": column(np.int32, pandera.Check.equal_to(0)),
-            "move": column(float, pandera.Check.in_range(-MOVE_LIMIT, MOVE_LIMIT)),
+            "close": pandera.Column(float, pandera.Check.in_range(0, np.inf, include_min=False, include_max=False)),
+            "conflicts": pandera.Column(bool, pandera.Check.equal_to(False)),
+            "sessions_skipped": pandera.Column(np.int32, pandera.Check.equal_to(0)),
+            "move": pandera.Column(float, pandera.Check.in_range(-MOVE_LIMIT, MOVE_LIMIT)),
         },
         strict=True,
     )
@@ -37,13 +34,13 @@ def _schema() -> pandera.DataFrameSchema:
 
 def validate(raw: RawPrices, accept: Mapping[str, frozenset[date]]) -> Prices:
     """Never raises on bad data: which faults matter depends on the pair."""
-    paths = {origin.symbol: origin for origin in raw.manifest.origins}
+    origins = {origin.symbol: origin for origin in raw.manifest.origins}
     faults = list(raw.manifest.faults)
     every_date = [edge for bars in raw.series.values() for edge in (bars.dates.min(), bars.dates.max())]
     sessions = calendar.sessions(min(every_date).item(), max(every_date).item()) if every_date else np.empty(0, "M8[D]")
     tidy: dict[str, Bars] = {}
     for symbol, bars in sorted(raw.series.items()):
-        origin = paths[symbol]
+        origin = origins[symbol]
         kept, dropped = _tidy(bars, sessions)
         if len(kept.dates):
             tidy[symbol] = kept
@@ -53,7 +50,7 @@ def validate(raw: RawPrices, accept: Mapping[str, frozenset[date]]) -> Prices:
             faults.append(Fault("unreadable", symbol, origin.path, detail=detail))
     series = {symbol: _sound(bars) for symbol, bars in tidy.items()}
     for symbol, check, row in _failures(tidy, sessions):
-        for fault in _faults(check, symbol, paths[symbol].path, tidy[symbol], row, sessions):
+        for fault in _faults(check, symbol, origins[symbol].path, tidy[symbol], row, sessions):
             if fault.kind not in ("gap", "move") or fault.day not in accept.get(symbol, ()):
                 faults.append(fault)
     faults.sort(key=lambda fault: (fault.symbol or "", fault.day or date.min, fault.kind))

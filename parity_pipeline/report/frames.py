@@ -16,15 +16,8 @@ from parity_pipeline.strategy.terms import number
 
 _SUMMARY = (
     *("name", "verdict", "cause", "failed_checks", "compare_from", "compare_to", "sessions", "rebalances"),
-    *(
-        "matched_cells",
-        "mismatched_cells",
-        "waived_cells",
-        "divergent_sessions",
-        "first_divergence",
-        "switches",
-        "error",
-    ),
+    *("matched_cells", "mismatched_cells", "waived_cells", "divergent_sessions", "first_divergence"),
+    *("switches", "error"),
 )
 _CELL_FIELDS = pa.schema(
     {"pair": pa.string(), "asset": pa.string(), "v03": pa.float64(), "v04": pa.float64(), "waived": pa.bool_()}

@@ -52,10 +52,6 @@ class Report:
         return self._by_name[name].result
 
     @property
-    def passed(self) -> bool:
-        return bool(self)
-
-    @property
     def exit_status(self) -> int:
         return ("pass", "fail", "error").index(self.verdict)
 
