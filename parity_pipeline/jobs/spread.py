@@ -62,7 +62,7 @@ class ClusterSpread(Spread):
                 futures = [
                     self._client.submit(_shard, work, common, _Box(one), __version__, pure=False) for one in shards
                 ]
-            results = [result for shard in self._gather(futures, size, len(items)) for result in shard]
+            results = [result for shard in self._gather(futures, size, len(items)) for result in shard.value]
         except InputError:
             raise
         except Exception as error:  # whatever went wrong there, no verdict can be given
@@ -121,7 +121,7 @@ def spreading(workers: int | None, cluster: str | None, progress: Progress | Non
 
 
 class _Box:
-    """Keeps Dask from searching a value for tasks."""
+    """Keeps Dask from searching a list for tasks, and from pickling what its items share once for each."""
 
     def __init__(self, value: Any) -> None:
         self.value = value
@@ -131,10 +131,10 @@ def _unbox(box: _Box) -> Any:
     return box.value
 
 
-def _shard(work: Work[Any, Any, Any], shared: Any, items: _Box, version: str) -> list[Any]:
+def _shard(work: Work[Any, Any, Any], shared: Any, items: _Box, version: str) -> _Box:
     if version != __version__:
         raise InputError(f"a worker has parity-pipeline {__version__}, and this run has {version}")
-    return Spread().map(work, shared, items.value)
+    return _Box(Spread().map(work, shared, items.value))
 
 
 @contextmanager
