@@ -178,7 +178,7 @@ def commands():
 def cluster():
     def rows():
         for title, command in (
-            *((f"`check`, {count:,} pairs", check(inputs.mixed(count))) for count in (10_000, 100_000)),
+            *((f"`check`, {count:,} pairs", check(inputs.mixed(count))) for count in (10_000, 30_000, 100_000)),
             *((f"`prove`, {count:,} pairs", ("parity", "prove", inputs.mixed(count))) for count in (200, 1000)),
         ):
             yield title, *(f"{once(*command, *more).seconds:.1f} s" for more in ((), ("--workers", 2)))

@@ -1,23 +1,20 @@
 """How much of a strategy a history put to the test."""
 
+import math
 from datetime import date
-from functools import lru_cache
 
-import numpy as np
 from msgspec import Struct
 
 from parity_pipeline import days
 from parity_pipeline.days import Days
-from parity_pipeline.engines.history import History, Step
-from parity_pipeline.engines.v03 import V03Engine
-from parity_pipeline.engines.v04 import V04Engine
-from parity_pipeline.gate.stages import Course
-from parity_pipeline.strategy import terms
+from parity_pipeline.engines.history import History
+from parity_pipeline.gate.margins import Margin
+from parity_pipeline.gate.stages import Course, Gate
 from parity_pipeline.strategy.terms import Comparison, Side, describe_allocation
 
 FEW_REBALANCES = 12
 
-_positions = lru_cache(maxsize=256)(days.positions)
+_NO_MARGIN = Margin(math.inf, 0, 0.0, 0.0)
 
 
 class Unreached(Struct, frozen=True, gc=False):
@@ -56,36 +53,18 @@ def unreached_branches(history: History, side: Side, window: Days) -> list[Unrea
     ]
 
 
-def closest_call(old: History, new: History, course: Course, window: Days) -> tuple[ClosestCall, Comparison] | None:
+def closest_call(
+    gate: Gate, course: Course, old: History, new: History, window: Days
+) -> tuple[ClosestCall, Comparison] | None:
     """Among v0.3's decisions, or v0.4's where another engine stands in for v0.3."""
     history, engine = (old, course.v03) if old.trace else (new, course.v04)
     decided = (history.rebalances or 0) & window
-    nearest: tuple[float, int, float, float] = (np.inf, 0, 0.0, 0.0)
-    comparison = None
-    with np.errstate(all="ignore"):
-        for step in history.trace.steps if history.trace else ():
-            if (on := step.reached & decided) and (call := _nearest(step, engine, on)) < nearest:
-                nearest, comparison = call, step.comparison
+    least, comparison = _NO_MARGIN, None
+    for step in history.trace.steps if history.trace else ():
+        on = step.reached & decided
+        if on and (margin := gate.least_margin(engine, step.comparison, on, step.was_true, step.was_false)) < least:
+            least, comparison = margin, step.comparison
     if comparison is None:
         return None
-    margin, position, value, edge = nearest
-    return ClosestCall(course.timeline[position], str(comparison), value, edge, margin), comparison
-
-
-def _nearest(step: Step, engine: V03Engine | V04Engine, on: Days) -> tuple[float, int, float, float]:
-    comparison, dates = step.comparison, _positions(on)
-    values, edges = engine.values(comparison.left)[dates], engine.values(comparison.right)[dates]
-    if comparison.band:
-        low, high = engine.edges(comparison.band, edges)
-        if comparison.op == "eq":
-            edges = np.where(abs(values - low) < abs(values - high), low, high)
-        else:
-            stay, turn = (low, high) if comparison.op == "gt" else (high, low)
-            for memory, edge in ((step.was_true, stay), (step.was_false, turn)):
-                remembered = dates.searchsorted(days.positions(memory & on))
-                edges[remembered] = edge[remembered]
-    margins = values - edges
-    if not any(feature.kind in terms.FRACTIONS for feature in comparison.features):
-        margins /= edges
-    best = np.fmin(abs(margins), np.inf).argmin()  # fmin turns a missing value into infinity
-    return abs(margins.item(best)), dates.item(best), values.item(best), edges.item(best)
+    day = course.timeline[least.position]
+    return ClosestCall(day, str(comparison), least.value, least.edge, least.size), comparison

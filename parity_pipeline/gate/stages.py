@@ -20,6 +20,7 @@ from parity_pipeline.features.exposure import touching
 from parity_pipeline.features.table import FeatureTable, Market
 from parity_pipeline.gate.checks import Judgement, judge
 from parity_pipeline.gate.live import LiveCheck, LiveHistory
+from parity_pipeline.gate.margins import least_margin
 from parity_pipeline.gate.window import MOST_PAST_LAST_BAR, Window, find_window
 from parity_pipeline.prices.messages import describe_faults, refusal
 from parity_pipeline.prices.model import Closes, Fault, Prices
@@ -51,6 +52,7 @@ class Gate:
         self.prices, self.settings = prices, settings
         self.features = FeatureTable(prices, known)
         self.course_between = lru_cache(16_384)(self._course_between)
+        self.least_margin = lru_cache(16_384)(least_margin)
         self._engines = lru_cache(16)(self._engines_for)
 
     def __reduce__(self) -> tuple[type["Gate"], tuple[Prices, Settings]]:

@@ -57,8 +57,8 @@ def conclude(
     """Judge, weigh, explain and prove."""
     judged = courses, old, new, batch.each(gate.judge, courses, old, new, windows)
     checked = batch.each(partial(_summarise, gate), *judged)
-    batch.each(_weigh, *judged, checked)
-    batch.each(partial(_explain, gate.settings.tolerance, told), *judged, checked)
+    batch.each(partial(_weigh, gate), *judged, checked)
+    batch.each(partial(_explain, gate, told), *judged, checked)
     if gate.settings.prove:
         batch.each(partial(_prove, gate.settings), checked)
     return [
@@ -79,13 +79,15 @@ def _summarise(gate: Gate, pair: Pair, course: Course, old: History, new: Histor
     return checked
 
 
-def _weigh(_: Pair, course: Course, old: History, new: History, judgement: Judgement, checked: Checked) -> None:
-    if checked.evidence and (closest := closest_call(old, new, course, judgement.window.days)):
+def _weigh(
+    gate: Gate, _: Pair, course: Course, old: History, new: History, judgement: Judgement, checked: Checked
+) -> None:
+    if checked.evidence and (closest := closest_call(gate, course, old, new, judgement.window.days)):
         checked.result.closest_call, checked.evidence.deciding = closest
 
 
 def _explain(
-    tolerance: float,
+    gate: Gate,
     told: int | None,
     pair: Pair,
     course: Course,
@@ -95,7 +97,7 @@ def _explain(
     checked: Checked,
 ) -> None:
     if judgement.faults and old.trace and new.trace:
-        add_episodes(checked, TraceNarrator(pair, course, old, new, judgement, tolerance), told)
+        add_episodes(checked, TraceNarrator(pair, course, old, new, judgement, gate.settings.tolerance), told)
     elif judgement.faults:
         add_episodes(checked, Narrator(old, new, judgement, course.timeline, ("v0.3", "v0.4")), told)
 
