@@ -62,6 +62,8 @@ def test_a_failing_shard_or_an_empty_cluster_gives_no_verdict(client, monkeypatc
 
     with pytest.raises(InputError, match="did not finish every pair: ZeroDivisionError"):
         ClusterSpread(client).map(divide, 1, [1, 0, 2])
+    with pytest.raises(InputError, match="did not finish every pair: ValueError"):
+        ClusterSpread(client).map(lambda _, batch: batch[:1], None, range(100))
     client.cluster.scale(0)
     client.sync(client.cluster._correct_state)
     monkeypatch.setattr(spread, "WAIT_FOR_WORKERS_SECONDS", 1)

@@ -37,7 +37,7 @@ class Spread:
         with fewer_collections():
             while batch := items[len(results) : len(results) + size]:
                 due = time.monotonic() + _BATCH_SECONDS
-                results += work(shared, batch)
+                results += [result for _, result in zip(batch, work(shared, batch), strict=True)]
                 size = min(2 * size, _LARGEST_BATCH) if time.monotonic() < due else max(size // 2, 1)
                 self._progress(len(results), len(items))
         return results
