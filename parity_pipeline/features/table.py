@@ -55,9 +55,8 @@ class Market:
         self.symbols = features.prices.series.keys()
         self.positions = cache(lambda symbol: timeline.dates.searchsorted(features.prices.series[symbol].dates))
         self.bars = cache(lambda symbol: days.from_positions(self.positions(symbol)))
-        self.first_value = lru_cache(65_536)(self._first_value)
 
-    def _first_value(self, feature: Feature) -> int | None:
+    def first_value(self, feature: Feature) -> int | None:
         """The position of the bar on which a feature first has a value."""
         positions, warmup = self.positions(feature.symbol), feature.warmup
         return positions.item(warmup) if warmup < len(positions) else None

@@ -101,7 +101,6 @@ def number(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
-@lru_cache(maxsize=4096)
 def describe_operand(operand: Operand) -> str:
     return str(operand) if isinstance(operand, Feature) else number(operand)
 
