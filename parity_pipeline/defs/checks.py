@@ -67,7 +67,7 @@ def report_checks(report: Report) -> Iterator[dg.AssetCheckResult]:
         metadata={"errors": report.counts["error"], **({"messages": _text(errors)} if errors else {})},
     )
     if judged:
-        weak = [one for one in judged if wording.cautions(one.result)]
+        weak = [one for one in judged if wording.is_weak(one.result) or wording.cautions(one.result)]
         rows = ((one.result.name, caution) for one in weak for caution in wording.cautions(one.result))
         yield _result("well_exercised", weak, judged, _WARN, {"warnings": metadata.table(("pair", "warning"), rows)})
     if tried := [one for one in judged if one.result.proof]:
@@ -84,8 +84,7 @@ def price_checks(gate: Gate, pairs: list[Pair | BadPair]) -> list[dg.AssetCheckR
 
 
 def _validity(gate: Gate, pairs: list[Pair]) -> dg.AssetCheckResult:
-    prices = gate.prices
-    refused = [fault for faults in prices.refusals.values() for fault in faults]
+    prices, refused = gate.prices, gate.prices.refused
     dropped = [fault for fault in prices.manifest.faults if fault.kind == "dropped"]
     details: metadata.Metadata = {"faults": len(refused), "dropped_rows": len(dropped)}
     if prices.manifest.faults:

@@ -152,7 +152,7 @@ class Gate:
         return replay(recording, course.timeline, course.in_range)
 
     def _no_prices(self, pair: Pair, symbol: str | None) -> str:
-        unread = [fault for faults in self.prices.refusals.values() for fault in faults if fault.kind == "unreadable"]
+        unread = [fault for fault in self.prices.refused if fault.kind == "unreadable"]
         own = self.prices.refusals.get(symbol, []) if symbol else []
         found = ", ".join(list(self.prices.series)[:20]) or "no symbol"
         problem = f"no prices for {symbol}, which it reads" if symbol else "no prices"

@@ -103,8 +103,8 @@ def _explain(
 
 
 def _prove(settings: Settings, pair: Pair, checked: Checked) -> None:
-    from parity_pipeline.proof.verdicts import prove_pair  # loads the solver
-
     if (result := checked.result).verdict == "pass":
+        from parity_pipeline.proof.verdicts import prove_pair  # loads the solver
+
         proof = prove_pair(pair, settings, seed=None)[0]
         result.proof, result.proof_reason = "proved" if proof.proof == "proved" else "unknown", proof.reason

@@ -66,7 +66,7 @@ def refresh(
         raise InputError("there is nothing to fetch: no pair reads a symbol; name some, as in `parity refresh SPY`")
     raw = gather(yahoo.fetch_histories(sorted(wanted), now, session, sleep), Manifest())
     prices = validate(_finished_bars(raw, now), settings.accept)
-    refused = _not_outlived([fault for faults in prices.refusals.values() for fault in faults], pairs, prices)
+    refused = _not_outlived(prices.refused, pairs, prices)
     problems = [refusal(refused, settings.accept)] if refused else []
     stored = _stored(settings)  # again, as another refresh may have ended meanwhile
     problems += _losses(stored, prices)

@@ -74,12 +74,16 @@ class Prices:
         self.last: date | None = max((bars.dates[-1].item() for bars in series.values()), default=None)
 
     @cached_property
+    def refused(self) -> list[Fault]:
+        """The faults that make an error of a pair which they can touch."""
+        return [fault for fault in self.manifest.faults if fault.kind != "dropped"]
+
+    @cached_property
     def refusals(self) -> dict[str | None, list[Fault]]:
-        """By symbol, the faults that make an error of a pair which they can touch."""
+        """`refused`, by symbol."""
         found: dict[str | None, list[Fault]] = {}
-        for fault in self.manifest.faults:
-            if fault.kind != "dropped":
-                found.setdefault(fault.symbol, []).append(fault)
+        for fault in self.refused:
+            found.setdefault(fault.symbol, []).append(fault)
         return found
 
     def to_frame(self) -> pd.DataFrame:
