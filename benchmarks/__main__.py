@@ -12,10 +12,9 @@ from pathlib import Path
 
 from benchmarks import inputs
 from benchmarks.measure import HERE, answer, best, contender, once, side_by_side, table
-from tests.support.build import CASES, ROOT, write
+from tests.support.build import CASES, MARKET, ROOT, read_report, write
 
 CANONICAL = ROOT / "fixtures/pairs/canonical"
-MARKET = os.environ.get("PARITY_MARKET_DATA") and Path(os.environ["PARITY_MARKET_DATA"]).absolute()
 
 
 def check(pairs, *more, years=6):
@@ -59,10 +58,7 @@ def fleets():
         start_up = best(*check(inputs.mixed(1), "--out", "out")).seconds
         for count, years in ((10_000, 6), (100_000, 6), (10_000, 30)):
             run = best(*check(inputs.mixed(count), "--out", "out", years=years), repeats=1 if count > 10_000 else 3)
-            each, failed = (
-                (run.seconds - start_up) / count,
-                json.loads(Path("out/report.json").read_bytes())["totals"]["fail"],
-            )
+            each, failed = (run.seconds - start_up) / count, read_report()["totals"]["fail"]
             yield (
                 f"{count:,} over {years} years",
                 f"{failed / count:.0%}",

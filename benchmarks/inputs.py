@@ -2,21 +2,17 @@
 
 import json
 from datetime import date
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from random import Random
 
 from benchmarks.peers.harness import START
-from tests.support.build import indicator, literal_pair, signal, strategy
+from tests.support.build import indicator, literal_pair, signal, strategy, write, write_fleet
 from tests.support.generate import SYMBOLS, random_pairs, random_prices
 
 END = date(2026, 5, 1)
 
-
-def _write_lines(name, pairs):
-    with open(name, "w") as file:
-        file.writelines(json.dumps(pair, separators=(",", ":")) + "\n" for pair in pairs)
-    return Path(name)
+_write_lines = partial(write_fleet, separators=(",", ":"))
 
 
 @cache
@@ -74,6 +70,5 @@ def recording(assets, years):
 @cache
 def strategy_folders(count):
     for pair in random_pairs(count, 1):
-        (folder := Path(f"strategies-{count}", pair["name"])).mkdir(parents=True)
-        (folder / "v03.json").write_text(json.dumps(pair["v03"]))
+        write(f"strategies-{count}/{pair['name']}/v03.json", json.dumps(pair["v03"]))
     return Path(f"strategies-{count}")

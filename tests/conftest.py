@@ -9,7 +9,7 @@ from hypothesis import settings
 
 from parity_pipeline import load_prices
 from parity_pipeline.cli import main
-from tests.support.build import PRICES
+from tests.support.build import MARKET, PRICES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -17,7 +17,6 @@ os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 os.environ["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 for name in ("PARITY_CONFIG", "DAGSTER_HOME"):
     os.environ.pop(name, None)
-MARKET = os.environ.get("PARITY_MARKET_DATA") and Path(os.environ["PARITY_MARKET_DATA"]).absolute()
 
 
 @pytest.fixture(autouse=True)

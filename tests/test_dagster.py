@@ -12,10 +12,20 @@ import pytest
 from playwright.sync_api import expect
 
 from parity_pipeline.defs import build_definitions
-from tests.support.build import CASES, PRICES, ROOT, case, price_frame, read_report, write, write_fleet, write_pair
+from tests.support.build import (
+    CASES,
+    CI_COMMAND,
+    PRICES,
+    ROOT,
+    case,
+    price_frame,
+    read_report,
+    write,
+    write_fleet,
+    write_pair,
+)
 from tests.support.serving import parity_ui
 
-CI_COMMAND = ["dagster", "asset", "materialize", "-m", "parity_pipeline.definitions", "--select", "*"]
 GATE = {"weights_agree", "dates_agree", "not_vacuous", "warmup_shared", "all_pairs_checked"}
 
 

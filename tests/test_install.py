@@ -11,7 +11,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
-from tests.support.build import ROOT, read_report, write
+from tests.support.build import CI_COMMAND, ROOT, read_report, write
 from tests.support.serving import parity_ui
 
 
@@ -64,7 +64,7 @@ def test_an_installed_copy_works_in_an_empty_folder(source, tmp_path_factory, mo
     assert run("parity", "check").startswith("PASS: 2 of 2 pairs passed, on SYNTHETIC SAMPLE PRICES")
     from_the_command = read_report("parity-report")
     shutil.rmtree("parity-report")
-    run("dagster", "asset", "materialize", "-m", "parity_pipeline.definitions", "--select", "*")
+    run(*CI_COMMAND)
     assert read_report("parity-report") == from_the_command
     with parity_ui() as url:
         query = json.dumps({"query": "{assetNodes {assetKey {path}}}"}).encode()

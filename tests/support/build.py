@@ -1,6 +1,7 @@
 """Short ways to write strategies, pairs and price files."""
 
 import json
+import os
 import tomllib
 from copy import deepcopy
 from pathlib import Path
@@ -11,6 +12,8 @@ ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests/data"
 CASES = DATA / "conformance/cases"
 PRICES = DATA / "conformance/prices.csv"
+MARKET = os.environ.get("PARITY_MARKET_DATA") and Path(os.environ["PARITY_MARKET_DATA"]).absolute()
+CI_COMMAND = ["dagster", "asset", "materialize", "-m", "parity_pipeline.definitions", "--select", "*"]
 OPERATORS = {">": "gt", "<": "lt", "=": "eq"}
 
 
@@ -41,8 +44,8 @@ def write_pair(folder, pair, toml=""):
     return Path(folder)
 
 
-def write_fleet(path, pairs):
-    return write(path, "".join(json.dumps(pair) + "\n" for pair in pairs))
+def write_fleet(path, pairs, **layout):
+    return write(path, "".join(json.dumps(pair, **layout) + "\n" for pair in pairs))
 
 
 def read_report(folder="out"):
