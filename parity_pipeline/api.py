@@ -11,22 +11,22 @@ import pandas as pd
 from msgspec.structs import replace
 
 from parity_pipeline.errors import InputError
-from parity_pipeline.files import File
-from parity_pipeline.jobs import check as checking
-from parity_pipeline.jobs.diff import diff_recordings
-from parity_pipeline.jobs.port import port_file, port_path
-from parity_pipeline.jobs.spread import spreading
+from parity_pipeline.io.files import File
+from parity_pipeline.livefolio.port import Port
+from parity_pipeline.pairs.sources import Source, find_sources, require_few_enough
+from parity_pipeline.parallel import spreading
 from parity_pipeline.prices.ingest import ingest_frame
 from parity_pipeline.prices.model import Prices
 from parity_pipeline.prices.validation import validate
-from parity_pipeline.proof.port import Port
 from parity_pipeline.report.output import reporting_errors, write_reports
 from parity_pipeline.report.result import Report
 from parity_pipeline.settings import Settings, load_settings
-from parity_pipeline.strategy.sources import Source, find_sources, require_few_enough
+from parity_pipeline.tasks import check as checking
+from parity_pipeline.tasks.diff import diff_recordings
+from parity_pipeline.tasks.port import port_file, port_path
 
 if TYPE_CHECKING:
-    from parity_pipeline.jobs.prove import Proofs
+    from parity_pipeline.tasks.prove import Proofs
 
 __all__ = ["InputError", "Report", "check", "diff", "load_prices", "port", "prove"]
 
@@ -111,7 +111,7 @@ def prove(
     cluster: str | None = None,
 ) -> "Proofs":
     """Prove each pair for all prices, or search for prices that refute it."""
-    from parity_pipeline.jobs.prove import prove_fleet  # loads the solver
+    from parity_pipeline.tasks.prove import prove_fleet  # loads the solver
 
     settings = load_settings(_path(config), tolerance=tolerance, start=start, end=end)
     with spreading(workers, cluster) as spread:

@@ -22,6 +22,11 @@ def before(position: int) -> Days:
     return (1 << position) - 1
 
 
+def since(days: Days, position: int) -> Days:
+    """Those of `days` at `position` or later."""
+    return days >> position << position
+
+
 def first(days: Days) -> int:
     """The earliest position, or -1 for the empty set."""
     return (days & -days).bit_length() - 1
@@ -44,8 +49,14 @@ def to_bytes(days: Days) -> bytes:
     return days.to_bytes((days.bit_length() + 7) // 8, "little")
 
 
+def to_flags(days: Days, length: int) -> NDArray[np.bool_]:
+    """A flag for each of the first `length` positions."""
+    packed = np.frombuffer(to_bytes(days) or b"\0", np.uint8)
+    return np.unpackbits(packed, count=length, bitorder="little").view(np.bool_)
+
+
 def positions(days: Days) -> NDArray[np.intp]:
-    return np.unpackbits(np.frombuffer(to_bytes(days), np.uint8), bitorder="little").view(np.bool_).nonzero()[0]
+    return to_flags(days, days.bit_length()).nonzero()[0]
 
 
 def from_positions(places: NDArray[np.intp]) -> Days:

@@ -4,7 +4,7 @@ import hashlib
 from functools import cache
 from pathlib import Path
 
-from parity_pipeline.files import File
+from parity_pipeline.io.files import File
 
 PRICES_NAME = "sample-prices.csv"
 

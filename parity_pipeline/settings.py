@@ -4,14 +4,16 @@ import os
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct, field
 
-from parity_pipeline import limits
-from parity_pipeline.documents import check_range, decode_toml
 from parity_pipeline.errors import InputError
-from parity_pipeline.files import read_file
+from parity_pipeline.io import limits
+from parity_pipeline.io.documents import check_range, decode_toml
+from parity_pipeline.io.files import read_file
+
+CloseKind: TypeAlias = Literal["adjusted", "raw"]
 
 DEFAULT_TOLERANCE = 1e-6
 MAX_TOLERANCE = 0.01
@@ -21,7 +23,8 @@ _HINTS = {
     "prices": 'a list of paths, such as ["prices"]',
     "pairs": 'a list of paths, such as ["fixtures/pairs"]',
     "command": 'a list of arguments, such as ["python", "engine.py"]',
-    "accept[...]": "a list of dates, such as IEF = [2011-02-17]",
+    "accept[...]": 'a list of dates, such as IEF = [2011-02-17], or same_closes = [["A", "B"]]',
+    "closes": '"adjusted" or "raw"',
 }
 
 
@@ -47,7 +50,9 @@ class _SettingsFile(Struct, forbid_unknown_fields=True):
     as_of: date | None = None
     prove: bool = False
     mismatches: bool = False
-    accept: dict[str, list[date]] = {}
+    calendar: str | None = None
+    closes: CloseKind = "adjusted"
+    accept: dict[str, list[date | list[str]]] = {}
     engines: Engines = Engines()
 
     def __post_init__(self) -> None:
@@ -59,6 +64,13 @@ class PricePath(Struct, frozen=True):
 
     path: Path
     symbol: str | None = None
+
+
+class Accepted(Struct, frozen=True):
+    """What looks like a fault in the prices, and the user says is real."""
+
+    dates: dict[str, frozenset[date]] = {}  # by symbol: missing bars and extreme moves
+    same_closes: tuple[frozenset[str], ...] = ()  # groups of symbols
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -75,7 +87,9 @@ class Settings(Struct, frozen=True, kw_only=True):
     today: date = field(default_factory=date.today)
     prove: bool = False
     mismatches: bool = False
-    accept: dict[str, frozenset[date]] = {}
+    calendar: str | None = None  # as the user named it
+    closes: CloseKind = "adjusted"
+    accept: Accepted = Accepted()
     engines: Engines = Engines()
 
     @property
@@ -113,9 +127,6 @@ def load_settings(
         raise InputError(f"tolerance: {tolerance} is not from 0 to {MAX_TOLERANCE}")
     if file.pairs is None:
         file.pairs = ["fixtures/pairs"] if (root / "fixtures/pairs").is_dir() else []
-    accept: dict[str, frozenset[date]] = {}
-    for symbol, dates in file.accept.items():
-        accept[symbol.upper()] = accept.get(symbol.upper(), frozenset()).union(dates)
     return Settings(
         root=root,
         pairs=tuple(_path(pair, Path.cwd() if pairs else root) for pair in pairs or file.pairs),
@@ -129,7 +140,9 @@ def load_settings(
         as_of=as_date(as_of, "as-of") or file.as_of,
         prove=file.prove if prove is None else prove,
         mismatches=file.mismatches if mismatches is None else mismatches,
-        accept=accept,
+        calendar=file.calendar,
+        closes=file.closes,
+        accept=_accepted(file.accept, path),
         engines=file.engines,
     )
 
@@ -148,6 +161,20 @@ def as_date(value: date | str | None, option: str) -> date | None:
         return date.fromisoformat(value)
     except ValueError:
         raise InputError(f"{option}: {value!r} is not a date such as 2020-06-01") from None
+
+
+def _accepted(table: dict[str, list[date | list[str]]], path: Path | None) -> Accepted:
+    dates: dict[str, frozenset[date]] = {}
+    groups: list[frozenset[str]] = []
+    for key, entries in table.items():
+        for entry in entries:
+            if key == "same_closes" and isinstance(entry, list):
+                groups.append(frozenset(symbol.upper() for symbol in entry))
+            elif key != "same_closes" and isinstance(entry, date):
+                dates[key.upper()] = dates.get(key.upper(), frozenset()) | {entry}
+            else:
+                raise InputError(f"{path}: accept.{key}: write {_HINTS['accept[...]']}")
+    return Accepted(dates, tuple(groups))
 
 
 def _path(text: str | Path, base: Path) -> Path:

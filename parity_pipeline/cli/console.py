@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from parity_pipeline.text import printable
+from parity_pipeline.io.text import printable
 
 _COLOURS = {"pass": "green", "fail": "red", "warning": "yellow", "error": "red"}
 _QUIET_SECONDS = 0.5  # a shorter run needs no progress bar

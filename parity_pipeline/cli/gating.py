@@ -35,10 +35,10 @@ def check(
     cluster: options.Cluster = None,
 ) -> None:
     """Run both engines on the same prices and compare their targets."""
-    from parity_pipeline.jobs.check import check_fleet, load_prices
-    from parity_pipeline.jobs.spread import spreading
+    from parity_pipeline.pairs.sources import find_sources
+    from parity_pipeline.parallel import spreading
     from parity_pipeline.report.output import reporting_errors
-    from parity_pipeline.strategy.sources import find_sources
+    from parity_pipeline.tasks.check import check_fleet, load_prices
 
     with reporting_errors(Settings(out=out)):
         settings = load_settings(
@@ -77,9 +77,9 @@ def explain(
     from msgspec.structs import replace
 
     from parity_pipeline.gate.stages import Gate
-    from parity_pipeline.jobs import inspect
-    from parity_pipeline.jobs.check import check_fleet, load_prices
-    from parity_pipeline.jobs.spread import Spread
+    from parity_pipeline.parallel import Spread
+    from parity_pipeline.tasks import inspect
+    from parity_pipeline.tasks.check import check_fleet, load_prices
 
     settings = load_settings(
         config, pairs=[pair], prices=prices, tolerance=tolerance, start=start, end=end, as_of=as_of
@@ -106,8 +106,8 @@ def diff(
     """Compare two recorded target histories, from any engines."""
     from msgspec.structs import replace
 
-    from parity_pipeline.jobs.diff import diff_recordings
     from parity_pipeline.report.output import reporting_errors
+    from parity_pipeline.tasks.diff import diff_recordings
 
     with reporting_errors(Settings(out=out)):
         settings = load_settings(config, tolerance=tolerance, start=start, end=end, mismatches=mismatches or None)
@@ -128,10 +128,10 @@ def targets(
 ) -> None:
     """Print one side's targets as CSV: date,asset,weight,rebalance."""
     from parity_pipeline.gate.stages import Gate
-    from parity_pipeline.jobs import inspect
-    from parity_pipeline.jobs.check import load_prices
+    from parity_pipeline.livefolio.terms import Side
     from parity_pipeline.prices.messages import describe_faults
-    from parity_pipeline.strategy.terms import Side
+    from parity_pipeline.tasks import inspect
+    from parity_pipeline.tasks.check import load_prices
 
     side: Side = "v03" if engine is Engine.V03 else "v04"
     settings = load_settings(config, pairs=[pair], prices=prices, start=start, end=end)
@@ -149,7 +149,7 @@ def _require_folder(mismatches: bool, settings: Settings) -> None:
 
 
 def _finish(report: "Report", *, everything: bool = False) -> NoReturn:
-    from parity_pipeline.files import shown
+    from parity_pipeline.io.files import shown
     from parity_pipeline.report import terminal
     from parity_pipeline.report.output import write_reports
 

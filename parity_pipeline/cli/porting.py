@@ -9,7 +9,7 @@ import typer
 from parity_pipeline.cli import options
 from parity_pipeline.cli.console import progress_bar, put, say
 from parity_pipeline.errors import InputError
-from parity_pipeline.files import shown
+from parity_pipeline.io.files import shown
 from parity_pipeline.settings import load_settings
 
 _MOST_SHOWN = 30
@@ -21,7 +21,7 @@ def port(
     config: options.Config = None,
 ) -> None:
     """Write the v0.4 TacticalSpec for a v0.3 strategy."""
-    from parity_pipeline.jobs.port import port_path
+    from parity_pipeline.tasks.port import port_path
 
     if write:
         raise typer.Exit(_port_folders(paths or list(load_settings(config).pairs)))
@@ -48,9 +48,9 @@ def prove(
     cluster: options.Cluster = None,
 ) -> None:
     """Prove that a port is right for all prices, or find prices on which it fails."""
-    from parity_pipeline.jobs.prove import prove_fleet
-    from parity_pipeline.jobs.spread import spreading
-    from parity_pipeline.strategy.sources import find_sources
+    from parity_pipeline.pairs.sources import find_sources
+    from parity_pipeline.parallel import spreading
+    from parity_pipeline.tasks.prove import prove_fleet
 
     settings = load_settings(config, pairs=pairs, tolerance=tolerance, out=out, start=start, end=end)
     with progress_bar("Proving") as progress, spreading(workers, cluster, progress) as spread:
@@ -76,7 +76,7 @@ def prove(
 
 
 def _port_folders(paths: list[Path]) -> int:
-    from parity_pipeline.jobs.port import port_folders
+    from parity_pipeline.tasks.port import port_folders
 
     if not paths:
         raise InputError("name the folders to port")

@@ -9,7 +9,7 @@ import typer
 
 from parity_pipeline.cli import options
 from parity_pipeline.cli.console import say, say_all
-from parity_pipeline.files import shown
+from parity_pipeline.io.files import shown
 from parity_pipeline.settings import find_config, load_settings
 
 
@@ -20,7 +20,7 @@ def prices(
     config: options.Config = None,
 ) -> None:
     """Validate prices and print them as CSV: date,symbol,close."""
-    from parity_pipeline.jobs.prices import print_prices
+    from parity_pipeline.tasks.prices import print_prices
 
     warnings = print_prices(load_settings(config, prices=paths, start=start, end=end), sys.stdout.buffer)
     say_all(("warning", f"warning: {line}") for line in warnings)
@@ -31,7 +31,7 @@ def refresh(
     config: options.Config = None,
 ) -> None:
     """Fetch whole price histories from Yahoo into the project's snapshot."""
-    from parity_pipeline.jobs.refresh import refresh as run
+    from parity_pipeline.tasks.refresh import refresh as run
 
     settings = load_settings(config)
     refreshed = run(settings, symbols or ())
@@ -44,7 +44,7 @@ def refresh(
 
 def init(folder: Annotated[Path, typer.Argument(metavar="[DIR]", help="Where to put it.")] = Path()) -> None:
     """Write a working project. No file is overwritten."""
-    from parity_pipeline.jobs.scaffold import init_project
+    from parity_pipeline.tasks.scaffold import init_project
 
     for path, is_new in init_project(folder):
         say("plain", f"{'wrote' if is_new else 'kept '} {shown(path)}")
@@ -56,7 +56,7 @@ def ui(
     config: options.Config = None,
 ) -> None:
     """Start Dagster's UI and scheduler, with a lasting instance and no telemetry."""
-    from parity_pipeline.jobs.scaffold import dagster_command
+    from parity_pipeline.tasks.scaffold import dagster_command
 
     arguments, environment = dagster_command(load_settings(config).root, find_config(config), port)
     say("note", f"Starting Dagster at http://127.0.0.1:{port}")

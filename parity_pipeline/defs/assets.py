@@ -9,15 +9,15 @@ import dagster as dg
 from parity_pipeline.defs import checks, metadata, steps
 from parity_pipeline.defs.project import Project, failing
 from parity_pipeline.gate.stages import Gate
-from parity_pipeline.jobs.check import episodes_told
-from parity_pipeline.jobs.spread import Spread
+from parity_pipeline.pairs.pair import read_pair
+from parity_pipeline.parallel import Spread
 from parity_pipeline.prices.ingest import ingest
 from parity_pipeline.prices.model import Prices, RawPrices
 from parity_pipeline.prices.validation import validate
 from parity_pipeline.report.output import write_reports
 from parity_pipeline.report.result import Report
 from parity_pipeline.report.terminal import plain_text
-from parity_pipeline.strategy.pair import read_pair
+from parity_pipeline.tasks.check import episodes_told
 
 # Dagster would check every item of a typed list or dict, at each step that takes it.
 Table = Any

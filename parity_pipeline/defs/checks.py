@@ -6,16 +6,16 @@ from datetime import date
 
 import dagster as dg
 
-from parity_pipeline import calendar
+from parity_pipeline.calendars import XNYS
 from parity_pipeline.defs import metadata
 from parity_pipeline.errors import InputError
 from parity_pipeline.gate.stages import Gate
+from parity_pipeline.pairs.pair import BadPair, Pair
 from parity_pipeline.prices.messages import describe_faults, refusal
 from parity_pipeline.prices.model import Prices
 from parity_pipeline.report import markdown, wording
 from parity_pipeline.report.pair_result import Checked
 from parity_pipeline.report.result import Report
-from parity_pipeline.strategy.pair import BadPair, Pair
 
 STALE_AFTER_SESSIONS = 3
 
@@ -28,7 +28,7 @@ _GATE = {
 }
 _BLOCKING = {**_GATE, "all_pairs_checked": "There are pairs, and each could be checked."}
 _ADVISORY = {
-    "well_exercised": "History reached every branch, over enough rebalances, and every waiver is in use.",
+    "well_exercised": "Decisions reached every branch, over enough rebalances, and every waiver is in use.",
     "proved": "Each passing pair is proved for all prices.",
 }
 _OF_PRICES = {
@@ -100,7 +100,7 @@ def _freshness(prices: Prices, pairs: list[Pair], today: date) -> dg.AssetCheckR
     following = [pair for pair in pairs if pair.end is None or prices.manifest.snapshot]
     read = {feature.symbol for pair in following for feature in pair.features} & prices.series.keys()
     last = min((prices.series[symbol].dates[-1].item() for symbol in read), default=prices.last)
-    behind = max(len(calendar.sessions(last, today)) - 1, 0) if last and last <= today else 0
+    behind = max(len(XNYS.sessions(last, today)) - 1, 0) if last and last <= today else 0
     is_stale = bool(following) and behind > STALE_AFTER_SESSIONS and not prices.manifest.is_sample
     return dg.AssetCheckResult(
         check_name="prices_fresh",

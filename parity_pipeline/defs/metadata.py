@@ -8,15 +8,15 @@ from typing import Any, TypeAlias
 import dagster as dg
 
 from parity_pipeline.defs.tables import Staged
-from parity_pipeline.engines.history import History
 from parity_pipeline.gate.window import Window
+from parity_pipeline.livefolio.decisions import Decisions
+from parity_pipeline.livefolio.terms import Feature
+from parity_pipeline.pairs.pair import BadPair, Pair
 from parity_pipeline.prices.model import Closes, Prices, RawPrices
 from parity_pipeline.report import frames, markdown, wording
 from parity_pipeline.report.charts import Charts, standalone
 from parity_pipeline.report.pair_result import Checked
 from parity_pipeline.report.result import Report
-from parity_pipeline.strategy.pair import BadPair, Pair
-from parity_pipeline.strategy.terms import Feature
 
 Metadata: TypeAlias = dict[str, Any]
 
@@ -80,7 +80,7 @@ def of_features(features: dict[Feature, Closes]) -> Metadata:
     return {_ROWS: len(features), "features": table(("feature", "bars", "warm-up bars"), rows)}
 
 
-def of_targets(targets: Sequence[Staged[History]]) -> Metadata:
+def of_targets(targets: Sequence[Staged[Decisions]]) -> Metadata:
     rows = (
         (one.name, one.timeline.first(history.present), one.timeline.last(history.present), len(history.holdings))
         for one in targets

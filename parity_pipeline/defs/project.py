@@ -13,10 +13,10 @@ from msgspec.structs import replace
 
 from parity_pipeline import __version__
 from parity_pipeline.errors import InputError
+from parity_pipeline.pairs.sources import Source, find_sources
 from parity_pipeline.prices.ingest import PriceFiles, find_prices
 from parity_pipeline.report.output import reporting_errors
 from parity_pipeline.settings import Settings, load_settings
-from parity_pipeline.strategy.sources import Source, find_sources
 
 
 class Project:

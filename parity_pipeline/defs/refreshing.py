@@ -2,7 +2,7 @@
 
 import dagster as dg
 
-from parity_pipeline import calendar
+from parity_pipeline.calendars import XNYS
 from parity_pipeline.defs import metadata
 from parity_pipeline.defs.assets import build_assets
 from parity_pipeline.defs.project import Project, failing
@@ -13,7 +13,7 @@ from parity_pipeline.settings import Settings
 @dg.op(config_schema={"symbols": dg.Field([str], default_value=[], description="Symbols to add.")})
 def refresh_prices(context: dg.OpExecutionContext, project: dg.ResourceParam[Project]) -> dg.Output[str]:
     """Replace the snapshot with whole histories from Yahoo."""
-    from parity_pipeline.jobs.refresh import refresh  # loads yfinance
+    from parity_pipeline.tasks.refresh import refresh  # loads yfinance
 
     with failing(Settings()):
         refreshed = refresh(project.settings, context.op_config["symbols"])
@@ -46,10 +46,10 @@ def refresh_and_check() -> None:
     rerun_gate(refresh_prices())
 
 
-@dg.schedule(job=refresh_and_check, cron_schedule="30 17 * * 1-5", execution_timezone=calendar.NEW_YORK)
+@dg.schedule(job=refresh_and_check, cron_schedule="30 17 * * 1-5", execution_timezone=XNYS.zone)
 def refresh_after_the_close(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
     """At 17:30 in New York, on XNYS sessions."""
     day = context.scheduled_execution_time.date()
-    if not len(calendar.sessions(day, day)):
+    if not len(XNYS.sessions(day, day)):
         return dg.SkipReason(f"XNYS is closed on {day}.")
     return dg.RunRequest(run_key=str(day))

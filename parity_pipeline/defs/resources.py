@@ -13,8 +13,8 @@ import pyarrow.parquet
 from parity_pipeline.defs.project import Project, failing
 from parity_pipeline.defs.tables import CODECS
 from parity_pipeline.errors import InputError
-from parity_pipeline.files import replacing
-from parity_pipeline.jobs.spread import Spread, fewer_collections, spreading
+from parity_pipeline.io.files import replacing
+from parity_pipeline.parallel import Spread, fewer_collections, spreading
 from parity_pipeline.settings import Settings
 
 _KEPT_SECONDS = 14 * 86_400

@@ -5,16 +5,16 @@ from contextlib import suppress
 from typing import Any, TypeAlias, TypeVar
 
 from parity_pipeline.defs.tables import Staged
-from parity_pipeline.engines.history import History
 from parity_pipeline.errors import InputError
 from parity_pipeline.gate.batch import Batch
 from parity_pipeline.gate.stages import Gate
 from parity_pipeline.gate.window import Window
-from parity_pipeline.jobs.check import conclude
+from parity_pipeline.livefolio.decisions import Decisions
+from parity_pipeline.livefolio.terms import Feature
+from parity_pipeline.pairs.pair import BadPair, Pair
 from parity_pipeline.prices.model import Closes
 from parity_pipeline.report.pair_result import Checked
-from parity_pipeline.strategy.pair import BadPair, Pair
-from parity_pipeline.strategy.terms import Feature
+from parity_pipeline.tasks.check import conclude
 
 T = TypeVar("T")
 Rows: TypeAlias = Sequence[tuple[Any, ...]]  # a pair, then its `Staged` from each earlier asset
@@ -29,11 +29,11 @@ def needed_features(gate: Gate, pairs: Iterable[Pair | BadPair]) -> dict[Feature
     return features
 
 
-def v03_step(gate: Gate, rows: Rows) -> list[Staged[History]]:
+def v03_step(gate: Gate, rows: Rows) -> list[Staged[Decisions]]:
     return _step(gate.v03_targets, *_resume(gate, rows))
 
 
-def v04_step(gate: Gate, rows: Rows) -> list[Staged[History]]:
+def v04_step(gate: Gate, rows: Rows) -> list[Staged[Decisions]]:
     return _step(gate.v04_targets, *_resume(gate, rows))
 
 

@@ -12,15 +12,16 @@ import pyarrow as pa
 from msgspec import Struct
 
 from parity_pipeline import days
-from parity_pipeline.calendar import Timeline
-from parity_pipeline.engines.history import Bounds, Branch, History, Step, Trace
-from parity_pipeline.files import File
+from parity_pipeline.assets import Allocation
+from parity_pipeline.calendars import Timeline
 from parity_pipeline.gate.window import Window
+from parity_pipeline.io.files import File
+from parity_pipeline.livefolio.decisions import Bounds, Branch, Decisions, Step, Trace
+from parity_pipeline.livefolio.terms import Comparison, Feature
+from parity_pipeline.pairs.pair import BadPair, Pair, parse_sides
 from parity_pipeline.prices.model import Bars, Closes, Manifest, Prices, RawPrices, long_table, split_by_symbol
 from parity_pipeline.settings import Settings
-from parity_pipeline.strategy.pair import BadPair, Pair, parse_sides
-from parity_pipeline.strategy.terms import Allocation, Comparison, Feature
-from parity_pipeline.strategy.waiver import Waiver
+from parity_pipeline.waiver import Waiver
 
 T = TypeVar("T")
 Row = dict[str, Any]
@@ -85,7 +86,7 @@ def _features(table: pa.Table, _: Settings) -> dict[Feature, Closes]:
     return {Feature(**key): own for key, own in zip(keys, values, strict=True)}
 
 
-def _history_row(history: History, timeline: Timeline) -> Row:
+def _history_row(history: Decisions, timeline: Timeline) -> Row:
     starts = [days.positions(days.run_starts(held)) for held in history.holdings.values()]
     changes = np.concatenate([np.empty(0, np.intp), *starts])
     order = changes.argsort()
@@ -106,14 +107,14 @@ def _history_row(history: History, timeline: Timeline) -> Row:
     return row
 
 
-def _history(row: Row) -> History:
+def _history(row: Row) -> Decisions:
     allocations = (msgspec.json.decode(text, type=Allocation) for text in row["allocations"])
     bounds = Bounds(*map(_days, row["bounds"]), row["ready"]) if row.get("bounds") else None  # type: ignore[call-arg]
     trace = None
     if row.get("branches"):
         trace = Trace(_read_nodes(row["steps"], Step, Comparison), _read_nodes(row["branches"], Branch, Allocation))
     holdings = dict(zip(allocations, map(_days, row["held"]), strict=True))
-    return History(_days(row["present"]), holdings, _days(row["rebalances"]), trace, bounds, _days(row["scheduled"]))
+    return Decisions(_days(row["present"]), holdings, _days(row["rebalances"]), trace, bounds, _days(row["scheduled"]))
 
 
 def _nodes(nodes: list[Step] | list[Branch]) -> list[Row]:

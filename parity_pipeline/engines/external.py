@@ -13,14 +13,14 @@ from typing import IO, Any
 
 import msgspec
 
-from parity_pipeline import limits
-from parity_pipeline.engines.recording import Recording, read_recording
+from parity_pipeline.engines.recording.reading import Recording, read_recording
 from parity_pipeline.errors import InputError
-from parity_pipeline.files import File
+from parity_pipeline.io import limits
+from parity_pipeline.io.files import File
+from parity_pipeline.livefolio.terms import Side
+from parity_pipeline.pairs.pair import Pair
 from parity_pipeline.prices.model import Prices
 from parity_pipeline.settings import Command
-from parity_pipeline.strategy.pair import Pair
-from parity_pipeline.strategy.terms import Side
 
 PROTOCOL = 1
 _STDERR_SHOWN = 4000

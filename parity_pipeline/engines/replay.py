@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from parity_pipeline import calendar, days
-from parity_pipeline.calendar import Timeline
+from parity_pipeline import days
+from parity_pipeline.calendars import XNYS, Timeline
 from parity_pipeline.days import Days
-from parity_pipeline.engines.history import History
-from parity_pipeline.engines.recording import Recording
+from parity_pipeline.engines.recording.reading import Recording
+from parity_pipeline.livefolio.decisions import Decisions
 
 
-def replay(recording: Recording, timeline: Timeline, in_range: Days, *, to_the_end: bool = False) -> History:
+def replay(recording: Recording, timeline: Timeline, in_range: Days, *, to_the_end: bool = False) -> Decisions:
     """A daily recording has targets on its own dates. Any other is carried forward."""
     latest = recording.dates.searchsorted(timeline.dates, "right") - 1
     if _is_daily(recording):
@@ -24,34 +24,34 @@ def replay(recording: Recording, timeline: Timeline, in_range: Days, *, to_the_e
     present &= in_range
     holdings: dict[int, Days] = {}
     listed = days.positions(present)
-    targets = recording.targets[latest[listed]]
+    targets = recording.rows[latest[listed]]
     edges = [0, *(np.flatnonzero(targets[1:] != targets[:-1]) + 1).tolist()] if present else []
     starts = [*listed[edges].tolist(), days.last(present) + 1]
     for target, start, stop in zip(targets[edges].tolist(), starts, starts[1:], strict=False):
         holdings[target] = holdings.get(target, 0) | days.span(start, stop - 1)
     flags = recording.rebalances
     rebalances = None if flags is None else timeline.days_of(recording.dates[flags]) & in_range
-    return History(present, {recording.allocations[target]: held for target, held in holdings.items()}, rebalances)
+    return Decisions(present, {recording.allocations[target]: held for target, held in holdings.items()}, rebalances)
 
 
 def shared_timeline(recordings: Sequence[Recording]) -> Timeline:
     """XNYS sessions, unless the recordings follow another calendar."""
     listed = np.unique(np.concatenate([recording.dates for recording in recordings]))
-    sessions = calendar.sessions(listed[0].item(), listed[-1].item())
+    sessions = XNYS.sessions(listed[0].item(), listed[-1].item())
     daily = [recording.dates for recording in recordings if _is_daily(recording)]
     own = np.unique(np.concatenate(daily)) if daily else listed
-    if daily and not calendar.is_session(own).all():
+    if daily and not XNYS.is_session(own).all():
         sessions = sessions[(sessions < own[0]) | (sessions > own[-1])]
     return Timeline(np.union1d(own, sessions))
 
 
 def _steps(recording: Recording) -> NDArray[np.intp]:
-    sessions = calendar.sessions(recording.dates[0].item(), recording.dates[-1].item())
+    sessions = XNYS.sessions(recording.dates[0].item(), recording.dates[-1].item())
     return np.diff(sessions.searchsorted(recording.dates))
 
 
 def _repeats(recording: Recording) -> bool:
-    return bool((recording.targets[1:] == recording.targets[:-1]).any())
+    return bool((recording.rows[1:] == recording.rows[:-1]).any())
 
 
 def _is_daily(recording: Recording) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from parity_pipeline.errors import InputError
-from parity_pipeline.strategy.pair import BadPair, Pair
+from parity_pipeline.pairs.pair import BadPair, Pair
 
 
 class Batch:

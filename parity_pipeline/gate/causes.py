@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from parity_pipeline import days
 from parity_pipeline.days import Days
-from parity_pipeline.engines.history import History, Step, Trace
-from parity_pipeline.features.table import Market
 from parity_pipeline.gate.cells import Clash, clashing_days, compare, differing_assets
-from parity_pipeline.strategy.terms import MIRRORED, Comparison, Feature, Operand
-from parity_pipeline.strategy.waiver import Cause
+from parity_pipeline.livefolio.decisions import Decisions, Step, Trace
+from parity_pipeline.livefolio.features import DatedFeatures
+from parity_pipeline.livefolio.terms import MIRRORED, Comparison, Feature, Operand
+from parity_pipeline.waiver import Cause
 
 
-def causes_of_dates(old: History, new: History, differing: Days) -> dict[Cause, Days]:
+def causes_of_dates(old: Decisions, new: Decisions, differing: Days) -> dict[Cause, Days]:
     """For dates on which only one side has a target, or only one rebalances."""
     missing = old.present ^ new.present
     if old.bounds and old.trace:
@@ -20,7 +20,7 @@ def causes_of_dates(old: History, new: History, differing: Days) -> dict[Cause, 
 
 
 def causes_of_cells(
-    old: History, new: History, clashes: list[Clash], market: Market | None, tolerance: float
+    old: Decisions, new: Decisions, clashes: list[Clash], market: DatedFeatures | None, tolerance: float
 ) -> dict[Cause, Days]:
     """For dates with a mismatched cell. Each gets one cause."""
     unexplained = clashing_days(clashes)
@@ -34,7 +34,7 @@ def causes_of_cells(
     return found
 
 
-def alien_days(old: History, clashes: list[Clash], tolerance: float) -> Days:
+def alien_days(old: Decisions, clashes: list[Clash], tolerance: float) -> Days:
     """Where the new side holds something that is none of the old side's allocations."""
     known = [branch.allocation for branch in old.trace.branches] if old.trace else old.holdings
     # A recording may hold thousands of allocations; only a few can be searched for a near match.
@@ -53,7 +53,7 @@ def same_band(one: Comparison, other: Comparison) -> bool:
 
 
 def _candidates(
-    old: History, new: History, clashes: list[Clash], market: Market | None, tolerance: float
+    old: Decisions, new: Decisions, clashes: list[Clash], market: DatedFeatures | None, tolerance: float
 ) -> Iterator[tuple[Cause, Days]]:
     """Each cause with the dates that it fits, in the order in which they win."""
     everywhere = days.before(days.last(new.present) + 1)
@@ -76,7 +76,7 @@ def _candidates(
     yield "rules", everywhere
 
 
-def _without_bars(steps: list[Step], market: Market) -> Days:
+def _without_bars(steps: list[Step], market: DatedFeatures) -> Days:
     found = 0
     for step in steps:
         for feature in step.comparison.features:

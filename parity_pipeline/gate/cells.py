@@ -6,8 +6,8 @@ from typing import TypeAlias
 from msgspec import Struct
 
 from parity_pipeline import days
+from parity_pipeline.assets import Allocation
 from parity_pipeline.days import Days
-from parity_pipeline.strategy.terms import Allocation
 
 Holdings: TypeAlias = Iterable[tuple[Allocation, Days]]
 

@@ -7,15 +7,15 @@ from typing import Literal, TypeAlias
 from msgspec import Struct
 
 from parity_pipeline import days
-from parity_pipeline.calendar import Timeline
+from parity_pipeline.calendars import Timeline
 from parity_pipeline.days import Days
-from parity_pipeline.engines.history import History
-from parity_pipeline.features.table import Market
 from parity_pipeline.gate.causes import alien_days, causes_of_cells, causes_of_dates
 from parity_pipeline.gate.cells import Clash, clashing_days, compare
 from parity_pipeline.gate.waiving import Excuser, WaiverUse
 from parity_pipeline.gate.window import Window
-from parity_pipeline.strategy.waiver import CAUSES, Cause, Waiver
+from parity_pipeline.livefolio.decisions import Decisions
+from parity_pipeline.livefolio.features import DatedFeatures
+from parity_pipeline.waiver import CAUSES, Cause, Waiver
 
 Check: TypeAlias = Literal["weights_agree", "dates_agree", "not_vacuous", "warmup_shared", "history_agrees"]
 
@@ -39,11 +39,11 @@ class Judgement(Struct, gc=False):
 
 
 def judge(
-    old: History,
-    new: History,
+    old: Decisions,
+    new: Decisions,
     window: Window,
     tolerance: float,
-    market: Market | None = None,
+    market: DatedFeatures | None = None,
     waivers: tuple[Sequence[Waiver], Timeline, date] | None = None,
 ) -> Judgement:
     both = old.present & new.present & window.days
@@ -89,7 +89,7 @@ def judge(
     return result
 
 
-def _differing_dates(old: History, new: History, window: Window) -> Days:
+def _differing_dates(old: Decisions, new: Decisions, window: Window) -> Days:
     differing = (old.present ^ new.present) & window.days
     if not window.days or old.rebalances is None or new.rebalances is None:
         return differing
@@ -101,7 +101,7 @@ def _differing_dates(old: History, new: History, window: Window) -> Days:
     return differing
 
 
-def _late_start(old: History, new: History) -> Days | None:
+def _late_start(old: Decisions, new: Decisions) -> Days | None:
     """The dates from v0.4's first needless skip to its first target; None if that cannot be known."""
     if old.bounds is None or new.scheduled is None or new.rebalances is None:
         return None

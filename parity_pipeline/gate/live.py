@@ -6,17 +6,17 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from parity_pipeline import days
-from parity_pipeline.calendar import Timeline
+from parity_pipeline.assets import describe_allocation
+from parity_pipeline.calendars import Timeline
 from parity_pipeline.days import Days
-from parity_pipeline.engines.history import History
-from parity_pipeline.engines.recording import Recording, read_recording
+from parity_pipeline.engines.recording.reading import Recording, read_recording
 from parity_pipeline.engines.replay import replay
-from parity_pipeline.engines.v03 import V03Engine
 from parity_pipeline.errors import InputError
 from parity_pipeline.gate.cells import clashing_days, compare
-from parity_pipeline.strategy.pair import Pair
-from parity_pipeline.strategy.terms import describe_allocation
-from parity_pipeline.strategy.v03 import Strategy, parse_strategy
+from parity_pipeline.livefolio.decisions import Decisions
+from parity_pipeline.livefolio.v03.engine import V03Engine
+from parity_pipeline.livefolio.v03.schema import Strategy, parse_strategy
+from parity_pipeline.pairs.pair import Pair
 
 _BLAME = "v03.json or the prices do not describe the live strategy"
 
@@ -78,7 +78,7 @@ class LiveHistory:
             summary = f"v03.json matches {self._name} on all {count:,} sessions that they share."
         return LiveCheck(bool(shared) and not divergent, count, divergent.bit_count(), first, None, summary)
 
-    def _comparable(self, strategy: Strategy, ours: History) -> Days:
+    def _comparable(self, strategy: Strategy, ours: Decisions) -> Days:
         """The live strategy had older prices than ours, and its last period was unfinished when it was recorded."""
         assert ours.bounds and ours.rebalances is not None
         if ours.bounds.ready is None or not (warm := ours.rebalances & ~days.before(ours.bounds.ready)):

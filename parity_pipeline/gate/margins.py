@@ -7,10 +7,10 @@ import numpy as np
 
 from parity_pipeline import days
 from parity_pipeline.days import Days
-from parity_pipeline.engines.v03 import V03Engine
-from parity_pipeline.engines.v04 import V04Engine
-from parity_pipeline.strategy import terms
-from parity_pipeline.strategy.terms import Comparison
+from parity_pipeline.livefolio import terms
+from parity_pipeline.livefolio.terms import Comparison
+from parity_pipeline.livefolio.v03.engine import V03Engine
+from parity_pipeline.livefolio.v04.engine import V04Engine
 
 _positions = lru_cache(maxsize=256)(days.positions)
 

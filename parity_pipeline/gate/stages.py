@@ -7,33 +7,34 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from parity_pipeline import calendar, sample
-from parity_pipeline.calendar import Timeline
+from parity_pipeline import sample
+from parity_pipeline.assets import symbol_of
+from parity_pipeline.calendars import XNYS, Timeline
 from parity_pipeline.days import Days
 from parity_pipeline.engines import external
-from parity_pipeline.engines.history import History
 from parity_pipeline.engines.replay import replay
-from parity_pipeline.engines.v03 import V03Engine
-from parity_pipeline.engines.v04 import V04Engine
 from parity_pipeline.errors import InputError
-from parity_pipeline.features.exposure import touching
-from parity_pipeline.features.table import FeatureTable, Market
 from parity_pipeline.gate.checks import Judgement, judge
 from parity_pipeline.gate.live import LiveCheck, LiveHistory
 from parity_pipeline.gate.margins import least_margin
 from parity_pipeline.gate.window import MOST_PAST_LAST_BAR, Window, find_window
+from parity_pipeline.livefolio.decisions import Decisions
+from parity_pipeline.livefolio.exposure import touching
+from parity_pipeline.livefolio.features import DatedFeatures, FeatureTable
+from parity_pipeline.livefolio.terms import Feature, Side
+from parity_pipeline.livefolio.v03.engine import V03Engine
+from parity_pipeline.livefolio.v03.schema import Strategy
+from parity_pipeline.livefolio.v04.engine import V04Engine
+from parity_pipeline.pairs.pair import Pair
 from parity_pipeline.prices.messages import describe_faults, refusal
 from parity_pipeline.prices.model import Closes, Fault, Prices
 from parity_pipeline.settings import Command, Settings
-from parity_pipeline.strategy.pair import Pair
-from parity_pipeline.strategy.terms import Feature, Side, symbol_of
-from parity_pipeline.strategy.v03 import Strategy
 
 
 class Course(Struct, frozen=True):
     """A range of dates, with the engines that run over it."""
 
-    market: Market
+    market: DatedFeatures
     v03: V03Engine
     v04: V04Engine
     start: date
@@ -83,7 +84,7 @@ class Gate:
             raise InputError(f"{pair.origin}: {error}") from None
         return course
 
-    def v03_targets(self, pair: Pair, course: Course) -> History:
+    def v03_targets(self, pair: Pair, course: Course) -> Decisions:
         command = self.settings.engines.v03
         if pair.strategy is None:
             assert command
@@ -95,13 +96,13 @@ class Gate:
         # The allowances follow from the strategy and the prices, whichever engine runs it.
         return replace(self._external(command, pair, "v03", course), bounds=history.bounds) if command else history
 
-    def v04_targets(self, pair: Pair, course: Course) -> History:
+    def v04_targets(self, pair: Pair, course: Course) -> Decisions:
         if command := self.settings.engines.v04:
             return self._external(command, pair, "v04", course)
         assert pair.spec
         return course.v04.run(pair.spec, course.in_range)
 
-    def window(self, pair: Pair, course: Course, old: History, new: History) -> Window:
+    def window(self, pair: Pair, course: Course, old: Decisions, new: Decisions) -> Window:
         if old.bounds and (uncovered := (course.in_range ^ old.bounds.covered).bit_count()) > MOST_PAST_LAST_BAR:
             ending = course.timeline.last(old.bounds.covered)
             raise InputError(
@@ -111,7 +112,7 @@ class Gate:
             )
         return find_window(old, new, course.in_range)
 
-    def judge(self, pair: Pair, course: Course, old: History, new: History, window: Window) -> Judgement:
+    def judge(self, pair: Pair, course: Course, old: Decisions, new: Decisions, window: Window) -> Judgement:
         waivers = (pair.waivers, course.timeline, self.settings.as_of or self.settings.today) if pair.waivers else None
         return judge(old, new, window, self.settings.tolerance, course.market, waivers)
 
@@ -142,7 +143,7 @@ class Gate:
         named.update(map(symbol_of, pair.spec.assets.values()))
         return named & self.prices.series.keys() or set(self.prices.series)
 
-    def _external(self, command: Command, pair: Pair, side: Side, course: Course) -> History:
+    def _external(self, command: Command, pair: Pair, side: Side, course: Course) -> Decisions:
         request = external.request(pair, side, self.prices, self._handed(pair), course.start, course.end)
         names = pair.spec.assets if pair.spec and side == "v04" else {}
         try:
@@ -170,8 +171,8 @@ class Gate:
         market, v03, v04 = self._engines(min(start, first).year, max(end, last).year)
         return Course(market, v03, v04, start, end, market.timeline.between(start, end))
 
-    def _engines_for(self, first_year: int, last_year: int) -> tuple[Market, V03Engine, V04Engine]:
+    def _engines_for(self, first_year: int, last_year: int) -> tuple[DatedFeatures, V03Engine, V04Engine]:
         # Both engines ask which period the session after the last one falls in.
-        timeline = Timeline(calendar.sessions(date(first_year, 1, 1), date(last_year + 1, 1, 10)))
-        market = Market(self.features, timeline)
+        timeline = Timeline(XNYS.sessions(date(first_year, 1, 1), date(last_year + 1, 1, 10)))
+        market = DatedFeatures(self.features, timeline)
         return market, V03Engine(market), V04Engine(market)

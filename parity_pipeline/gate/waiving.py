@@ -6,10 +6,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from parity_pipeline.calendar import Timeline
+from parity_pipeline.calendars import Timeline
 from parity_pipeline.days import Days
 from parity_pipeline.gate.cells import Clash
-from parity_pipeline.strategy.waiver import Cause, Waiver
+from parity_pipeline.waiver import Cause, Waiver
 
 
 class WaiverUse(Struct, gc=False):

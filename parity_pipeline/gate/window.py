@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from parity_pipeline import days
 from parity_pipeline.days import Days
-from parity_pipeline.engines.history import History
+from parity_pipeline.livefolio.decisions import Decisions
 
 MOST_PAST_LAST_BAR = 250
 MOST_CLIPPED = 0.1  # the share of a recording's dates that may lie outside the other side's
@@ -22,7 +22,7 @@ class Window(Struct, frozen=True, gc=False):
         return self.clipped.bit_count() > MOST_CLIPPED * (self.days | self.clipped).bit_count()
 
 
-def find_window(old: History, new: History, in_range: Days) -> Window:
+def find_window(old: Decisions, new: Decisions, in_range: Days) -> Window:
     covered, finished = (old.bounds.covered, old.bounds.finished) if old.bounds else (in_range, in_range)
     window, warmup, clipped = 0, finished, 0
     if both := old.present & new.present & finished:
@@ -35,7 +35,7 @@ def find_window(old: History, new: History, in_range: Days) -> Window:
     return Window(window, warmup, in_range ^ window ^ warmup ^ unfinished, unfinished, clipped)
 
 
-def _known_warmup(old: History, new: History) -> Days:
+def _known_warmup(old: Decisions, new: Decisions) -> Days:
     """Where `v03.json` shows that no port can have a target yet, a late start is not the recording's fault."""
     if old.bounds is None or old.bounds.ready is None:
         return 0

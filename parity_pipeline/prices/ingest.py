@@ -7,14 +7,15 @@ import pandas as pd
 from msgspec import Struct
 from msgspec.structs import replace
 
-from parity_pipeline import limits, sample
+from parity_pipeline import sample
 from parity_pipeline.errors import InputError
-from parity_pipeline.files import File, read_file, shown, visible_entries
+from parity_pipeline.io import limits
+from parity_pipeline.io.files import File, read_file, shown, visible_entries
+from parity_pipeline.io.tables.sheet import frame_digest, frame_sheet
 from parity_pipeline.prices.model import Fault, Manifest, RawPrices
 from parity_pipeline.prices.reader import Series, read_prices, read_series
 from parity_pipeline.prices.snapshot import read_provenance
 from parity_pipeline.settings import PricePath, Settings
-from parity_pipeline.tables.sheet import frame_digest, frame_sheet
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".parquet", ".pq")
 _NOT_PRICES = ("v03.", "v04.", "v03_history.", "report.json", "readme.", "license.")

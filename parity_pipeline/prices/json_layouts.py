@@ -6,11 +6,10 @@ import msgspec
 import pandas as pd
 from msgspec import Struct, field
 
-from parity_pipeline.calendar import NEW_YORK
-from parity_pipeline.documents import decode_json
 from parity_pipeline.errors import InputError
-from parity_pipeline.files import File
-from parity_pipeline.tables.sheet import Sheet, frame_sheet
+from parity_pipeline.io.documents import decode_json
+from parity_pipeline.io.files import File
+from parity_pipeline.io.tables.sheet import Sheet, frame_sheet
 
 
 class _Closes(Struct):
@@ -25,7 +24,7 @@ class _Indicators(Struct):
 
 class _Meta(Struct):
     symbol: str | None = None
-    zone: str = field(name="exchangeTimezoneName", default=NEW_YORK)
+    zone: str = field(name="exchangeTimezoneName", default="America/New_York")
 
 
 class _Result(Struct):

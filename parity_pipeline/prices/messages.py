@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from parity_pipeline.prices.model import Fault
+from parity_pipeline.settings import Accepted
 
 _MOST_LISTED = 20
 _MOST_ACCEPTED = 50  # past this the file is of another frequency or exchange, and no list mends it
@@ -24,7 +25,7 @@ def describe_faults(faults: Iterable[Fault]) -> list[str]:
     return list(dict.fromkeys(_describe(group) for group in groups.values()))
 
 
-def refusal(faults: list[Fault], accept: dict[str, frozenset[date]]) -> str:
+def refusal(faults: list[Fault], accept: Accepted) -> str:
     """Every fault, then the lines that would accept those that can be real."""
     lines = describe_faults(faults)
     acceptable: dict[str, set[date]] = {}
@@ -33,7 +34,7 @@ def refusal(faults: list[Fault], accept: dict[str, frozenset[date]]) -> str:
             acceptable.setdefault(fault.symbol, set()).add(fault.day)
     entries = [
         # TOML allows a key once, so the line repeats what is accepted already.
-        f"  {_toml_key(symbol)} = [{', '.join(map(str, sorted(dates | accept.get(symbol, frozenset()))))}]"
+        f"  {_toml_key(symbol)} = [{', '.join(map(str, sorted(dates | accept.dates.get(symbol, frozenset()))))}]"
         for symbol, dates in acceptable.items()
         if len(dates) <= _MOST_ACCEPTED
     ]

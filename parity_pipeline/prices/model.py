@@ -10,7 +10,7 @@ import pyarrow as pa
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from parity_pipeline.calendar import Dates
+from parity_pipeline.calendars import XNYS, Calendar, Dates
 
 Closes: TypeAlias = NDArray[np.float64]
 
@@ -66,10 +66,10 @@ class RawPrices(Struct, frozen=True):
 
 
 class Prices:
-    """Validated closes: for each symbol, positive closes on XNYS sessions in order, and the faults found."""
+    """Validated closes: for each symbol, positive closes on the calendar's sessions in order, and the faults found."""
 
-    def __init__(self, series: dict[str, Bars], manifest: Manifest) -> None:
-        self.series, self.manifest = series, manifest
+    def __init__(self, series: dict[str, Bars], manifest: Manifest, calendar: Calendar = XNYS) -> None:
+        self.series, self.manifest, self.calendar = series, manifest, calendar
         self.first: date | None = min((bars.dates[0].item() for bars in series.values()), default=None)
         self.last: date | None = max((bars.dates[-1].item() for bars in series.values()), default=None)
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 import numpy as np
 from msgspec import Struct
 
+from parity_pipeline.assets import is_symbol
 from parity_pipeline.errors import InputError
-from parity_pipeline.files import File
+from parity_pipeline.io.files import File
+from parity_pipeline.io.tables.header import SYMBOL_NAMES, Column, key_of
+from parity_pipeline.io.tables.sheet import Rows, Sheet, find_column, is_json, read_sheet
 from parity_pipeline.prices.json_layouts import json_sheet
 from parity_pipeline.prices.model import Bars, Fault, Origin, split_by_symbol
 from parity_pipeline.prices.symbols import symbol_in_name
-from parity_pipeline.strategy.terms import is_symbol
-from parity_pipeline.tables.header import SYMBOL_NAMES, Column, key_of
-from parity_pipeline.tables.sheet import Rows, Sheet, find_column, is_json, read_sheet
 
 # Best first: the adjusted close wins.
 ADJUSTED_NAMES = ("adjclose", "adjustedclose", "closeadj", "closeadjusted", "adjcloseprice", "adjusted")

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 import pyarrow as pa
 
-from parity_pipeline.files import File, replacing
+from parity_pipeline.io.files import File, replacing
 from parity_pipeline.prices.model import Bars, Provenance, long_table
 
 _KEY = b"parity.snapshot"

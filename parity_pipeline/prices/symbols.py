@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePath
 
-from parity_pipeline.strategy.terms import is_interest_rate
+from parity_pipeline.assets import is_interest_rate
 
 _VENDOR_PREFIX = re.compile(r"(?i)^((daily|adjusted|amex|nyse|nysearca|arca|nasdaq|bats|cboe|tvc|sp)(_dly)?_)+(?=.)")
 # A class or quote currency belongs to the symbol (BRK-B, BTC-USD); a year or a word does not (SPY-2020, SPY-daily).

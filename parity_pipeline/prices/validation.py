@@ -1,6 +1,6 @@
 """Pandera holds every symbol's closes to the XNYS sessions, and reports all faults at once."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from datetime import date
 from functools import cache
 from typing import Any
@@ -11,10 +11,10 @@ import pandera.pandas as pandera
 from msgspec.structs import replace
 from pandera.errors import SchemaErrors
 
-from parity_pipeline import calendar
-from parity_pipeline.calendar import Dates
+from parity_pipeline.calendars import XNYS, Calendar, Dates
 from parity_pipeline.prices.model import Bars, Fault, Prices, RawPrices
 from parity_pipeline.prices.symbols import may_jump
+from parity_pipeline.settings import Accepted
 
 MOVE_LIMIT = 0.45
 
@@ -32,7 +32,7 @@ def _schema() -> pandera.DataFrameSchema:
     )
 
 
-def validate(raw: RawPrices, accept: Mapping[str, frozenset[date]]) -> Prices:
+def validate(raw: RawPrices, accept: Accepted, calendar: Calendar = XNYS) -> Prices:
     """Never raises on bad data: which faults matter depends on the pair."""
     origins = {origin.symbol: origin for origin in raw.manifest.origins}
     faults = list(raw.manifest.faults)
@@ -51,11 +51,11 @@ def validate(raw: RawPrices, accept: Mapping[str, frozenset[date]]) -> Prices:
     series = {symbol: _sound(bars) for symbol, bars in tidy.items()}
     for symbol, check, row in _failures(tidy, sessions):
         for fault in _faults(check, symbol, origins[symbol].path, tidy[symbol], row, sessions):
-            if fault.kind not in ("gap", "move") or fault.day not in accept.get(symbol, ()):
+            if fault.kind not in ("gap", "move") or fault.day not in accept.dates.get(symbol, ()):
                 faults.append(fault)
     faults.sort(key=lambda fault: (fault.symbol or "", fault.day or date.min, fault.kind))
     sound = {symbol: bars for symbol, bars in series.items() if len(bars.dates)}
-    return Prices(sound, replace(raw.manifest, faults=tuple(faults)))
+    return Prices(sound, replace(raw.manifest, faults=tuple(faults)), calendar)
 
 
 def _tidy(bars: Bars, sessions: Dates) -> tuple[Bars, list[tuple[date, str]]]:

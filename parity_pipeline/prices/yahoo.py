@@ -13,10 +13,10 @@ from yfinance.data import YfData
 from yfinance.exceptions import YFException, YFRateLimitError
 
 from parity_pipeline.errors import InputError
-from parity_pipeline.files import File
+from parity_pipeline.io.files import File
+from parity_pipeline.io.tables.header import key_of
 from parity_pipeline.prices.model import Fault
 from parity_pipeline.prices.reader import ADJUSTED_NAMES, Series, read_prices
-from parity_pipeline.tables.header import key_of
 
 SOURCE = f"Yahoo Finance, through yfinance {yfinance.__version__}"
 BACK_OFF_SECONDS = (2, 4, 8, 16)

@@ -10,10 +10,10 @@ from pygal.style import Style
 
 from parity_pipeline import days
 from parity_pipeline.days import Days
-from parity_pipeline.engines.history import History
-from parity_pipeline.engines.v03 import V03Engine
-from parity_pipeline.features.table import FeatureTable, Market
 from parity_pipeline.gate.cells import clashing_days
+from parity_pipeline.livefolio.decisions import Decisions
+from parity_pipeline.livefolio.features import DatedFeatures, FeatureTable
+from parity_pipeline.livefolio.v03.engine import V03Engine
 from parity_pipeline.prices.model import Closes, Prices
 from parity_pipeline.report.pair_result import Evidence
 
@@ -78,7 +78,7 @@ class Charts:
         comparison = self._evidence.deciding
         if comparison is None or prices is None:
             return None
-        engine = V03Engine(Market(FeatureTable(prices), self._evidence.timeline))
+        engine = V03Engine(DatedFeatures(FeatureTable(prices), self._evidence.timeline))
         left, right = (engine.values(one)[self._first : self._last] for one in (comparison.left, comparison.right))
         edges = engine.edges(comparison.band, right) if comparison.band else ()
         lines = [*(("edge", edge) for edge in edges), ("level", right), ("value", left)]
@@ -89,7 +89,7 @@ class Charts:
         shapes = [(role, self._line(values)) for role, values in lines]
         return self._draw(shapes, (known.min() - margin, known.max() + margin), None, 260)
 
-    def _weights(self, history: History, assets: list[str]) -> Closes:
+    def _weights(self, history: Decisions, assets: list[str]) -> Closes:
         table = np.full((len(assets), len(self._evidence.timeline)), np.nan)
         for target, held in history.holdings.items():
             weights = dict(target)

@@ -8,11 +8,11 @@ import pandas as pd
 import pyarrow as pa
 
 from parity_pipeline import days
-from parity_pipeline.calendar import Timeline
-from parity_pipeline.engines.history import History
-from parity_pipeline.explain.episodes import all_runs
+from parity_pipeline.assets import number
+from parity_pipeline.calendars import Timeline
+from parity_pipeline.livefolio.decisions import Decisions
+from parity_pipeline.livefolio.explain.episodes import all_runs
 from parity_pipeline.report.pair_result import Checked, PairResult
-from parity_pipeline.strategy.terms import number
 
 _SUMMARY = (
     *("name", "verdict", "cause", "failed_checks", "compare_from", "compare_to", "sessions", "rebalances"),
@@ -70,7 +70,7 @@ def mismatches(checked: Sequence[Checked]) -> pa.Table:
     return table.add_column(1, "date", pa.array(np.concatenate(dates)))
 
 
-def weights(history: History, timeline: Timeline) -> pd.DataFrame:
+def weights(history: Decisions, timeline: Timeline) -> pd.DataFrame:
     assets = sorted({asset for allocation in history.holdings for asset, _ in allocation})
     columns = {asset: column for column, asset in enumerate(assets)}
     table = np.zeros((len(timeline), len(assets)))
@@ -81,7 +81,7 @@ def weights(history: History, timeline: Timeline) -> pd.DataFrame:
     return pd.DataFrame(table[rows], pd.DatetimeIndex(timeline.dates[rows], name="date"), assets)
 
 
-def targets_csv(history: History, timeline: Timeline) -> str:
+def targets_csv(history: Decisions, timeline: Timeline) -> str:
     """`date,asset,weight,rebalance`. No symbol holds a comma or a quote, so nothing needs quoting."""
     rows: dict[int, str] = {}
     for allocation, held in history.holdings.items():

@@ -8,11 +8,11 @@ import msgspec
 from markupsafe import Markup
 
 from parity_pipeline import __version__
+from parity_pipeline.livefolio.terms import describe_operand
 from parity_pipeline.report import wording
 from parity_pipeline.report.charts import MOST_ASSETS, Charts, chart_css
 from parity_pipeline.report.pair_result import Checked
 from parity_pipeline.report.result import Report
-from parity_pipeline.strategy.terms import describe_operand
 
 _MOST_CHARTED = 5
 _DETAIL_BYTES = 6_000_000  # failures come first, so they are the last to lose their text

@@ -2,9 +2,9 @@
 
 from xml.etree import ElementTree
 
+from parity_pipeline.io.text import printable
 from parity_pipeline.report import wording
 from parity_pipeline.report.result import Report
-from parity_pipeline.text import printable
 
 
 def render_junit(report: Report) -> bytes:

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from parity_pipeline.io.text import printable
 from parity_pipeline.report import wording
 from parity_pipeline.report.pair_result import PairResult
 from parity_pipeline.report.result import Report
-from parity_pipeline.text import printable
 
 # A comment on a pull request holds 65,536 characters.
 _MOST_ROWS, _MOST_TOLD, _MOST_TOLD_LENGTH = 50, 10, 4000

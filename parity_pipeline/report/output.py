@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from parity_pipeline.errors import InputError
-from parity_pipeline.files import replacing, write_file
+from parity_pipeline.io.files import replacing, write_file
 from parity_pipeline.report import frames
 from parity_pipeline.report.junit import render_junit
 from parity_pipeline.report.markdown import render_markdown

@@ -6,17 +6,17 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from parity_pipeline.calendar import Timeline
-from parity_pipeline.engines.history import History
-from parity_pipeline.explain.episodes import Episode, count_runs, leading_runs
-from parity_pipeline.explain.story import Narrator
-from parity_pipeline.explain.strength import ClosestCall, Unreached, count_switches, unreached_branches
+from parity_pipeline.calendars import Timeline
 from parity_pipeline.gate.cells import Clash, clashing_days
 from parity_pipeline.gate.checks import Check, Judgement
 from parity_pipeline.gate.live import LiveCheck
 from parity_pipeline.gate.waiving import WaiverUse
-from parity_pipeline.strategy.terms import Comparison
-from parity_pipeline.strategy.waiver import Cause
+from parity_pipeline.livefolio.decisions import Decisions
+from parity_pipeline.livefolio.explain.episodes import Episode, count_runs, leading_runs
+from parity_pipeline.livefolio.explain.story import Narrator
+from parity_pipeline.livefolio.explain.strength import ClosestCall, Unreached, count_switches, unreached_branches
+from parity_pipeline.livefolio.terms import Comparison
+from parity_pipeline.waiver import Cause
 
 Verdict: TypeAlias = Literal["pass", "fail", "error"]
 
@@ -66,8 +66,8 @@ class Evidence(Struct, gc=False):
     """What charts and frames are drawn from. The traces are left behind, as a fleet's would not fit in memory."""
 
     timeline: Timeline
-    old: History
-    new: History
+    old: Decisions
+    new: Decisions
     judgement: Judgement
     deciding: Comparison | None = None
 
@@ -84,7 +84,9 @@ def errored(name: str, origin: str, message: str) -> Checked:
     return Checked(origin, result, None)
 
 
-def summarise(name: str, origin: str, timeline: Timeline, old: History, new: History, judgement: Judgement) -> Checked:
+def summarise(
+    name: str, origin: str, timeline: Timeline, old: Decisions, new: Decisions, judgement: Judgement
+) -> Checked:
     window, divergent = judgement.window, clashing_days(judgement.clashes)
     result = PairResult(
         name=name,
@@ -109,7 +111,7 @@ def summarise(name: str, origin: str, timeline: Timeline, old: History, new: His
         waived_dates=judgement.excused_dates.bit_count(),
         waivers=judgement.waivers,
     )
-    kept = History(old.present, old.holdings, old.rebalances), History(new.present, new.holdings, new.rebalances)
+    kept = Decisions(old.present, old.holdings, old.rebalances), Decisions(new.present, new.holdings, new.rebalances)
     return Checked(origin, result, Evidence(timeline, *kept, judgement))
 
 

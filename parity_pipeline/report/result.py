@@ -11,12 +11,12 @@ import msgspec
 import pandas as pd
 
 from parity_pipeline import __version__
+from parity_pipeline.pairs.sources import NO_PAIRS, repeated_name
 from parity_pipeline.prices.messages import describe_faults
 from parity_pipeline.prices.model import Prices
 from parity_pipeline.report import frames
 from parity_pipeline.report.pair_result import Checked, PairResult, Verdict, errored
 from parity_pipeline.settings import Settings
-from parity_pipeline.strategy.sources import NO_PAIRS, repeated_name
 
 
 class Report:

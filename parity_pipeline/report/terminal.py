@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
+from parity_pipeline.io.text import printable
 from parity_pipeline.report import wording
 from parity_pipeline.report.result import Report
-from parity_pipeline.text import printable
 
 # `warning` and `error` lines belong on stderr.
 Tone: TypeAlias = Literal["pass", "fail", "plain", "warning", "error"]

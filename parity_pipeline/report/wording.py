@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from parity_pipeline.explain.episodes import Episode
-from parity_pipeline.explain.strength import FEW_REBALANCES
 from parity_pipeline.gate.waiving import WaiverUse
+from parity_pipeline.livefolio.explain.episodes import Episode
+from parity_pipeline.livefolio.explain.strength import FEW_REBALANCES
+from parity_pipeline.livefolio.terms import VERSIONS
 from parity_pipeline.report.pair_result import Checked, PairResult
 from parity_pipeline.report.result import Report
-from parity_pipeline.strategy.terms import VERSIONS
 
 _MOST_BRANCHES = 4
 

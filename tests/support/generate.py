@@ -7,7 +7,7 @@ from random import Random
 import numpy as np
 import pandas as pd
 
-from parity_pipeline.calendar import sessions
+from parity_pipeline.calendars import XNYS
 from tests.support.build import indicator, literal_port, nodes, signal
 
 SYMBOLS = ("SPY", "QQQ", "IEF")
@@ -112,7 +112,7 @@ def random_pairs(count, seed, edited=0.0, **kinds):
 
 def random_prices(seed, start=date(2022, 1, 3), end=date(2023, 5, 17), symbols=SYMBOLS, ties=False):
     """With `ties`, closes are whole numbers that often stand still, so that indicators meet exactly."""
-    random, dates = np.random.default_rng(seed), pd.DatetimeIndex(sessions(start, end), name="date")
+    random, dates = np.random.default_rng(seed), pd.DatetimeIndex(XNYS.sessions(start, end), name="date")
     shape = (len(dates), len(symbols))
     closes = 100 * np.exp(random.normal(0.0002, 0.011, shape).cumsum(axis=0))
     if ties:

@@ -6,7 +6,7 @@ from datetime import timedelta
 from functools import reduce
 from itertools import pairwise
 
-from parity_pipeline.calendar import sessions
+from parity_pipeline.calendars import XNYS
 
 _PLAIN = {"gt": operator.gt, "lt": operator.lt, "gte": operator.ge, "lte": operator.le, "eq": operator.eq}
 _MONTHS = {"Monthly": 1, "Bi-monthly": 2, "Quarterly": 3, "Every 4 Months": 4, "Semiannually": 6, "Yearly": 12}
@@ -110,7 +110,7 @@ def v04_targets(spec, bars, start, end):
         symbol, leverage = synthetics.get(one["asset"]["id"], (one["asset"]["symbol"], 1))
         found = indicator(one["kind"], list(bars[symbol].values()), one.get("period", 0), leverage)
         features[one["id"]] = list(bars[symbol]), [None] * (1 + one.get("delay", 0)) + found
-    calendar, frequency = sessions(start, end + timedelta(10)).tolist(), spec["rebalance"]["frequency"]
+    calendar, frequency = XNYS.sessions(start, end + timedelta(10)).tolist(), spec["rebalance"]["frequency"]
     targets, target, memory = {}, None, {}
     for day, following in pairwise(calendar):
         values = {name: found[sum(bar <= day for bar in dates)] for name, (dates, found) in features.items()}

@@ -1,0 +1,1 @@
+"""The comparison. It knows only dated weights."""

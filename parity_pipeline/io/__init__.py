@@ -1,0 +1,1 @@
+"""Files, documents and dated tables as people save them, read within limits."""

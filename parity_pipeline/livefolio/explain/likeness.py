@@ -1,0 +1,76 @@
+"""How a comparison of the port stands to those of v0.3. The two trees may differ in shape."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from parity_pipeline import days
+from parity_pipeline.livefolio.decisions import Step, Trace
+from parity_pipeline.livefolio.terms import MIRRORED, NEGATED, Comparison, Feature, Operand
+
+_FEATURE_FIELDS = ("kind", "symbol", "period", "leverage", "expense", "delay")
+_TOO_UNLIKE = 5
+
+
+class Likeness(Struct, frozen=True):
+    """`wanted` is v0.3's `signal`, written the way round that the port has it."""
+
+    signal: Step
+    wanted: Comparison
+    negated: bool
+
+
+class Signals:
+    """v0.3's signals, in every way that a port may rightly write them."""
+
+    def __init__(self, old: Trace, new: Trace) -> None:
+        self._forms: dict[Comparison, list[Likeness]] = {}
+        for signal in old.steps:
+            for likeness in _forms(signal):
+                self._forms.setdefault(likeness.wanted, []).append(likeness)
+        self.ported = {
+            likeness.signal.comparison for step in new.steps for likeness in self._forms.get(step.comparison, ())
+        }
+
+    def is_exact(self, comparison: Comparison) -> bool:
+        return comparison in self._forms
+
+    def counterpart(self, comparison: Comparison, position: int) -> Likeness | None:
+        """The same signal, else the one that it is most likely a miscopy of."""
+
+        def unreached(likeness: Likeness) -> bool:
+            return not days.has(likeness.signal.reached, position)
+
+        def cost(likeness: Likeness) -> float:
+            has_own_port = likeness.signal.comparison in self.ported
+            rewritten = likeness.wanted != likeness.signal.comparison
+            return _distance(comparison, likeness.wanted) + 1.5 * has_own_port + unreached(likeness) / 4 + rewritten / 8
+
+        if exact := self._forms.get(comparison):
+            return min(exact, key=unreached)
+        nearest = min((likeness for forms in self._forms.values() for likeness in forms), key=cost, default=None)
+        return nearest if nearest and cost(nearest) < _TOO_UNLIKE else None
+
+
+def _forms(signal: Step) -> Iterator[Likeness]:
+    own = signal.comparison
+    mirrored = Comparison(own.right, MIRRORED[own.op], own.left, own.band)
+    # A relative band is measured from the right side, so it has no mirror image.
+    for form in (own,) if own.band and own.band.relative else (own, mirrored):
+        yield Likeness(signal, form, negated=False)
+        if form.op in NEGATED and not form.band:
+            yield Likeness(signal, Comparison(form.left, NEGATED[form.op], form.right), negated=True)
+
+
+def _distance(one: Comparison, other: Comparison) -> float:
+    operands = _operand_distance(one.left, other.left) + _operand_distance(one.right, other.right)
+    # On a tie, the signal with the same operands is the likelier original.
+    return operands + 0.8 * ((one.op != other.op) + (one.band != other.band))
+
+
+def _operand_distance(one: Operand, other: Operand) -> int:
+    if one == other:
+        return 0
+    if isinstance(one, Feature) and isinstance(other, Feature):
+        return sum(getattr(one, field) != getattr(other, field) for field in _FEATURE_FIELDS)
+    return 3 if isinstance(one, Feature) or isinstance(other, Feature) else 1

@@ -1,0 +1,1 @@
+"""The v0.3 strategy and its engine."""

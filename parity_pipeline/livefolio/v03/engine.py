@@ -1,0 +1,124 @@
+"""The v0.3 engine: its calendar is its bars, an undefined signal is false, and bands move every day."""
+
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from parity_pipeline import days
+from parity_pipeline.days import Days
+from parity_pipeline.livefolio.decisions import Bounds, Branch, Decisions, Step, Trace, carried
+from parity_pipeline.livefolio.features import DatedFeatures, cache_slots
+from parity_pipeline.livefolio.terms import Band, Comparison, Feature, Operand
+from parity_pipeline.livefolio.v03.schema import Frequency, Strategy
+from parity_pipeline.prices.model import Closes
+
+_MONTHS = {"Monthly": 1, "Bi-monthly": 2, "Quarterly": 3, "Every 4 Months": 4, "Semiannually": 6, "Yearly": 12}
+
+
+class V03Engine:
+    def __init__(self, market: DatedFeatures) -> None:
+        self._market = market
+        self.values = lru_cache(cache_slots(len(market.timeline)))(self._values)
+        self._signal = lru_cache(65_536)(self._compute_signal)
+        self._schedule = lru_cache(8192)(self._compute_schedule)
+        self._calendar = lru_cache(8192)(self._compute_calendar)
+        self._periods = lru_cache(None)(self._compute_periods)
+
+    def run(self, strategy: Strategy, in_range: Days) -> Decisions:
+        read = frozenset([feature.symbol for feature in strategy.features])
+        trading_days, covered = self._calendar(read, strategy.held, in_range)
+        rebalances, present, unfinished, moved = self._schedule(trading_days, strategy.frequency, strategy.offset)
+        steps, branches, undecided = [], [], trading_days
+        for index, rule in enumerate(strategy.rules):
+            matching = undecided
+            for number, signal in enumerate(rule.signals):
+                outcome = self._signal(signal, trading_days if signal.band and len(signal.features) < 2 else -1)
+                steps.append(Step(f"rules[{index}].when[{number}]", signal, matching, *outcome))
+                matching &= outcome[0]
+            branches.append(Branch(f"rules[{index}]", rule.allocation, matching))
+            undecided ^= matching
+        finished = covered & days.before(unfinished) if unfinished is not None else covered
+        bounds = Bounds(trading_days, covered, finished, moved, self._ready(strategy, trading_days))
+        return Decisions(present, carried(branches, rebalances, in_range), rebalances, Trace(steps, branches), bounds)
+
+    @staticmethod
+    def edges(band: Band, level: Any) -> tuple[Any, Any]:
+        if band.relative:
+            return level * (1 - band.width / 100), level * (1 + band.width / 100)
+        return level - band.width, level + band.width
+
+    def _values(self, operand: Operand) -> Closes:
+        """On the timeline, and NaN off the symbol's own bars."""
+        if not isinstance(operand, Feature):
+            return np.broadcast_to(operand, len(self._market.timeline))
+        values = np.full(len(self._market.timeline), np.nan)
+        bars = self._market.positions(operand.symbol)[operand.delay :]
+        values[bars] = self._market.features.values(operand.undelayed)[: len(bars)]
+        return values
+
+    def _compute_signal(self, signal: Comparison, countable: Days) -> tuple[Days, Days, Days]:
+        """Where it is true, and its memory. A threshold exists on trading days only, which `countable` then gives."""
+        left, right = self.values(signal.left), self.values(signal.right)
+        if signal.band is None:
+            plain = left > right if signal.op == "gt" else left < right if signal.op == "lt" else left == right
+            return days.from_flags(plain), 0, 0
+        low, high = self.edges(signal.band, right)
+        if signal.op == "eq":
+            return days.from_flags((low <= left) & (left <= high)), 0, 0
+        tests = (
+            (left > right, left >= low, left > high) if signal.op == "gt" else (left < right, left <= high, left < low)
+        )
+        valued = days.from_flags(~np.isnan(left + right)) & countable
+        if not valued:
+            return 0, 0, 0
+        starts, stays, turns = (days.from_flags(test) & valued for test in tests)
+        opening = 1 << days.first(valued)
+        later = days.span(days.first(valued) + 1, days.last(valued))
+        memory = days.recur(turns & later | starts & opening, stays & later | later & ~valued)
+        return memory & valued, memory << 1 & later, ~(memory << 1) & later
+
+    def _compute_calendar(self, read: frozenset[str], held: frozenset[str], in_range: Days) -> tuple[Days, Days]:
+        trading_days = 0
+        for symbol in (read | held) & self._market.symbols or self._market.symbols:
+            trading_days |= self._market.bars(symbol) & in_range
+        last = min(map(days.last, [trading_days, *map(self._market.bars, read)]))
+        return trading_days, in_range & days.before(last + 1)
+
+    def _compute_schedule(
+        self, trading_days: Days, frequency: Frequency, offset: int
+    ) -> tuple[Days, Days, int | None, Days]:
+        """The rebalance dates, the dates with a target, the unfinished period's rebalance, and what gaps moved."""
+        if not trading_days:
+            return 0, 0, None, 0
+        rebalances = self._rebalances(trading_days, frequency, offset)
+        present = trading_days & ~days.before(days.first(rebalances)) if rebalances else 0
+        last, unfinished = days.last(trading_days), None
+        if frequency != "Daily" and self._periods(frequency)[last] == self._periods(frequency)[last + 1]:
+            numbered = days.positions(trading_days)
+            unfinished = numbered.item(-1 - offset) if 0 <= offset < len(numbered) else None
+        whole = days.span(days.first(trading_days), last)
+        moved = 0 if whole == trading_days else rebalances ^ self._rebalances(whole, frequency, offset)
+        return rebalances, present, unfinished, moved
+
+    def _rebalances(self, trading_days: Days, frequency: Frequency, offset: int) -> Days:
+        if frequency == "Daily":
+            return trading_days
+        numbered = days.positions(trading_days)
+        periods = self._periods(frequency)[numbered]
+        shifted = np.append(periods[1:] != periods[:-1], True).nonzero()[0] - offset
+        return days.from_positions(numbered[shifted[(shifted >= 0) & (shifted < len(numbered))]])
+
+    def _compute_periods(self, frequency: Frequency) -> Any:
+        dates = self._market.timeline.dates
+        if frequency == "Weekly":
+            return (dates.astype(np.int64) + 3) // 7  # day 0 is a Thursday
+        return dates.astype("datetime64[M]").astype(np.int64) // _MONTHS[frequency]
+
+    def _ready(self, strategy: Strategy, trading_days: Days) -> int | None:
+        ready = 0 if strategy.features else max(days.first(trading_days), 0)
+        for feature in strategy.features:
+            if (first := self._market.first_value(feature)) is None:
+                return None
+            ready = max(ready, first)
+        return ready

@@ -1,0 +1,1 @@
+"""The v0.4 `TacticalSpec` and its engine."""

@@ -1,0 +1,271 @@
+"""A v0.4 `TacticalSpec`: `v04.json` as users write it, checked and put in the shared terms."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal, TypeAlias, get_args
+
+import msgspec
+from msgspec import UNSET, Struct, UnsetType, field
+
+from parity_pipeline.assets import Allocation, allocation_of, asset_name
+from parity_pipeline.errors import InputError
+from parity_pipeline.io import limits
+from parity_pipeline.io.documents import Misplaced, decode_json, one_of
+from parity_pipeline.io.files import File
+from parity_pipeline.livefolio import terms
+from parity_pipeline.livefolio.terms import Band, Comparison, Feature, Operand, Operator
+
+Frequency: TypeAlias = Literal["Daily", "Weekly", "Monthly", "Quarterly", "Yearly"]
+_Kind: TypeAlias = Literal["price", "sma", "ema", "rsi", "return", "volatility", "drawdown"]
+
+_HINTS = {
+    "frequency": one_of(get_args(Frequency)),
+    "cond.op": one_of(get_args(Operator)),
+    "op": one_of(["if", "allocate"]),
+    "tolerance.mode": one_of(["absolute", "relative"]),
+    "tolerance.value": "a number from 0",
+    "mode": one_of(["pct", "abs"]),
+    "period": terms.PERIOD_HINT,
+    "delay": terms.DELAY_HINT,
+    "weights[...]": "each weight as a number, such as 0.6",
+}
+
+
+class Leaf(Struct, frozen=True, gc=False):
+    place: str
+    allocation: Allocation
+
+
+class Fork(Struct, frozen=True, gc=False):
+    place: str
+    comparison: Comparison
+    memory: str | None  # the `cond.id`, where it has a tolerance
+    then: "Node"
+    otherwise: "Node"
+
+
+Node: TypeAlias = Leaf | Fork
+
+
+class Spec(Struct, frozen=True, gc=False):
+    frequency: Frequency
+    feature_ids: tuple[str, ...]
+    features: tuple[Feature, ...]
+    root: Node
+    assets: dict[str, str]  # id → name
+    unchecked: tuple[str, ...]  # what a held synthetic says that targets do not show
+    untradable: tuple[str, ...] = ()  # each target that the SDK would not place, with its place and the reason
+
+
+def forks(node: Node) -> Iterator[Fork]:
+    pending = [node]
+    while pending:
+        if isinstance(node := pending.pop(), Fork):
+            yield node
+            pending += (node.otherwise, node.then)
+
+
+class _Asset(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
+    id: str
+    symbol: str
+    exchange: str | UnsetType = UNSET
+    kind: Literal["equity", "macro"] | UnsetType = UNSET
+
+
+class _Synthetic(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
+    id: str
+    symbol: str
+    underlying: _Asset
+    leverage: float
+    expense: float = 0.0
+    trade_as: _Asset | UnsetType = field(name="tradeAs", default=UNSET)
+
+
+class _Feature(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
+    id: str
+    kind: _Kind
+    asset: _Asset
+    period: terms.Period | UnsetType = UNSET
+    delay: terms.Delay = 0
+    mode: Literal["pct", "abs"] | UnsetType = UNSET
+
+
+class _Ref(Struct, forbid_unknown_fields=True, gc=False):
+    ref: str
+
+
+class _Tolerance(Struct, forbid_unknown_fields=True, gc=False):
+    value: terms.Width
+    mode: Literal["absolute", "relative"]
+
+
+class _Cond(Struct, forbid_unknown_fields=True, gc=False):
+    op: Operator
+    left: float | _Ref
+    right: float | _Ref
+    id: str | UnsetType = UNSET
+    tolerance: _Tolerance | UnsetType = UNSET
+
+
+class _Allocate(Struct, tag="allocate", tag_field="op", forbid_unknown_fields=True, gc=False):
+    weights: dict[str, float]
+
+
+class _If(Struct, tag="if", tag_field="op", forbid_unknown_fields=True, gc=False):
+    cond: _Cond
+    then: "_If | _Allocate"
+    otherwise: "_If | _Allocate" = field(name="else")
+
+
+class _Rebalance(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
+    frequency: Frequency
+
+
+class _Document(Struct, forbid_unknown_fields=True, gc=False):
+    kind: Literal["tactical/v1", "tactical/v0"]
+    universe: tuple[_Asset, ...]
+    features: tuple[_Feature, ...]
+    rules: _If | _Allocate
+    synthetics: tuple[_Synthetic, ...] = ()
+    rebalance: _Rebalance = _Rebalance("Daily")
+
+
+_DECODER = msgspec.json.Decoder(_Document)
+
+
+def parse_spec(file: File) -> Spec:
+    document = decode_json(file, _DECODER, _HINTS)
+    try:
+        assets = _assets(document.universe, document.synthetics)
+        features: dict[str, Feature] = {}
+        undeclared: dict[str, str] = {}
+        for index, raw in enumerate(document.features):
+            if raw.id in features:
+                raise Misplaced(f"features[{index}].id", f"{raw.id!r} is the id of an earlier feature too")
+            if raw.asset.id not in assets.symbols:
+                _declare(undeclared, raw.asset, f"features[{index}].asset")
+            features[raw.id] = _feature(raw, index, assets)
+        tree = _Tree(features, assets)
+        root = tree.node(document.rules, "rules", 1)
+    except Misplaced as fault:
+        raise InputError(f"{file.path}: {fault}") from None
+    frequency = document.rebalance.frequency
+    return Spec(frequency, tuple(features), tuple(features.values()), root, assets.names, tuple(tree.unchecked))
+
+
+class _Assets:
+    """What each id stands for."""
+
+    def __init__(self, universe: tuple[_Asset, ...], synthetics: tuple[_Synthetic, ...]) -> None:
+        self.symbols: dict[str, str] = {}
+        for index, asset in enumerate(universe):
+            _declare(self.symbols, asset, f"universe[{index}]")
+        self.names = dict(self.symbols)
+        self.synthetics: dict[str, _Synthetic] = {}
+        self.unchecked: dict[str, str] = {}
+        in_universe, synthetic_ids = set(self.symbols), {synthetic.id for synthetic in synthetics}
+        for index, synthetic in enumerate(synthetics):
+            place = f"synthetics[{index}]"
+            if synthetic.id in self.synthetics:
+                raise Misplaced(f"{place}.id", f"{synthetic.id!r} is the id of an earlier synthetic too")
+            if synthetic.underlying.id in synthetic_ids:
+                raise Misplaced(f"{place}.underlying", "a synthetic's underlying may not be a synthetic")
+            if synthetic.id in in_universe and synthetic.underlying.id not in in_universe:
+                raise Misplaced(f"{place}.underlying", "must be in `universe`, because its synthetic is")
+            _declare(self.symbols, synthetic, place)
+            underlying = _declare(self.symbols, synthetic.underlying, f"{place}.underlying")
+            self.synthetics[synthetic.id] = synthetic
+            name = self.names[synthetic.id] = asset_name(underlying, synthetic.leverage)
+            keys = [key for key, value in (("tradeAs", synthetic.trade_as), ("expense", synthetic.expense)) if value]
+            if keys:
+                self.unchecked[synthetic.id] = f"the {' and '.join(keys)} of {name} ({place})"
+
+
+_assets = lru_cache(maxsize=4096)(_Assets)
+
+
+def _declare(symbols: dict[str, str], asset: _Asset | _Synthetic, place: str) -> str:
+    symbol = terms.parse_symbol(asset.symbol, f"{place}.symbol")
+    if symbols.setdefault(asset.id, symbol) != symbol:
+        raise Misplaced(f"{place}.symbol", f"the id {asset.id!r} is {symbols[asset.id]} elsewhere, and {symbol} here")
+    return symbol
+
+
+@lru_cache(maxsize=32_768)
+def _feature(raw: _Feature, index: int, assets: _Assets) -> Feature:
+    place = f"features[{index}]"
+    if raw.kind == "price" and raw.period is not UNSET:
+        raise Misplaced(f"{place}.period", "a price has no `period`")
+    if raw.kind != "price" and raw.period is UNSET:
+        raise Misplaced(place, "missing key `period`")
+    if raw.kind != "return" and raw.mode is not UNSET:
+        raise Misplaced(f"{place}.mode", "only a return has a `mode`")
+    known = {raw.asset.id: assets.symbols[raw.asset.id]} if raw.asset.id in assets.symbols else {}
+    symbol = _declare(known, raw.asset, f"{place}.asset")
+    leverage, expense = None, 0.0
+    if synthetic := assets.synthetics.get(raw.asset.id):
+        symbol, leverage, expense = synthetic.underlying.symbol.upper(), synthetic.leverage, synthetic.expense
+    terms.require_readable(symbol, f"{place}.asset")
+    kind: terms.Kind = "return_abs" if raw.mode == "abs" else raw.kind
+    return Feature(kind, symbol, int(raw.period or 0), leverage, expense, int(raw.delay))
+
+
+@lru_cache(maxsize=16_384)
+def _allocation(weights: tuple[tuple[str, float], ...], assets: _Assets) -> Allocation:
+    totals: dict[str, float] = {}
+    for asset_id, weight in weights:
+        name = assets.names[asset_id]
+        totals[name] = totals.get(name, 0.0) + weight
+    return allocation_of(totals)
+
+
+class _Tree:
+    def __init__(self, features: dict[str, Feature], assets: _Assets) -> None:
+        self._features, self._assets = features, assets
+        self._bands: dict[str, tuple[Comparison, str]] = {}
+        self._nodes = 0
+        self.unchecked: dict[str, None] = {}
+
+    def node(self, raw: _If | _Allocate, place: str, depth: int) -> Node:
+        self._nodes += 1
+        if depth > limits.TREE_DEPTH:
+            raise Misplaced("rules", f"nested deeper than the limit of {limits.TREE_DEPTH}")
+        if self._nodes > limits.TREE_NODES:
+            raise Misplaced("rules", f"more nodes than the limit of {limits.TREE_NODES:,}")
+        if isinstance(raw, _Allocate):
+            return self._leaf(raw.weights, place)
+        cond = raw.cond
+        left, right = self._operand(cond.left, place, "left"), self._operand(cond.right, place, "right")
+        comparison, memory = Comparison(left, cond.op, right), None
+        if cond.tolerance is not UNSET:
+            comparison = Comparison(left, cond.op, right, Band(cond.tolerance.value, cond.tolerance.mode == "relative"))
+            memory = self._memory(cond, comparison, f"{place}.cond")
+        then = self.node(raw.then, f"{place}.then", depth + 1)
+        return Fork(place, comparison, memory, then, self.node(raw.otherwise, f"{place}.else", depth + 1))
+
+    def _leaf(self, weights: dict[str, float], place: str) -> Leaf:
+        try:
+            allocation = _allocation(tuple(weights.items()), self._assets)
+        except KeyError as asset_id:
+            raise Misplaced(f"{place}.weights", f"{asset_id} is in neither `universe` nor `synthetics`") from None
+        for held, note in self._assets.unchecked.items():
+            if weights.get(held):
+                self.unchecked[note] = None
+        return Leaf(place, allocation)
+
+    def _operand(self, raw: float | _Ref, place: str, key: str) -> Operand:
+        if not isinstance(raw, _Ref):
+            return raw + 0.0  # no -0.0, as in v0.3
+        if raw.ref not in self._features:
+            raise Misplaced(f"{place}.cond.{key}.ref", f"{raw.ref!r} is not the id of any feature")
+        return self._features[raw.ref]
+
+    def _memory(self, cond: _Cond, comparison: Comparison, place: str) -> str:
+        if cond.op in ("gte", "lte"):
+            raise Misplaced(f"{place}.tolerance", f"not allowed with `{cond.op}`")
+        if cond.id is UNSET:
+            raise Misplaced(place, "a `tolerance` needs an `id`, under which the last result is remembered")
+        earlier, earlier_place = self._bands.setdefault(cond.id, (comparison, place))
+        if earlier != comparison:
+            raise Misplaced(f"{place}.id", f"{cond.id!r} is also the id of {earlier_place}, a different condition")
+        return cond.id

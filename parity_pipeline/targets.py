@@ -1,0 +1,131 @@
+"""The one target history that every engine gives, and the only thing that the comparison knows."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+import pandas as pd
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from parity_pipeline import days
+from parity_pipeline.assets import Allocation
+from parity_pipeline.calendars import Timeline
+from parity_pipeline.days import Days
+
+Weights: TypeAlias = NDArray[np.float64]
+Rows: TypeAlias = NDArray[np.integer]
+
+NOTHING = 0  # the row of every table that holds no asset
+
+
+class Allocations:
+    """A read-only table: a column for each asset, in alphabetical order, and a row for each distinct allocation.
+
+    Cash has no column. Row 0, `NOTHING`, is all cash.
+    """
+
+    def __init__(self, assets: tuple[str, ...], weights: Weights) -> None:
+        weights.flags.writeable = False
+        self.assets, self.weights = assets, weights
+
+    @classmethod
+    def of(cls, allocations: Sequence[Allocation]) -> "Allocations":
+        """Distinct allocations that hold something, as rows 1 and on."""
+        assets = tuple(sorted({asset for allocation in allocations for asset, _ in allocation}))
+        rows = [[held.get(asset, 0.0) for asset in assets] for held in ({}, *map(dict, allocations))]
+        return cls(assets, np.array(rows, np.float64))
+
+    @classmethod
+    def distinct(cls, assets: tuple[str, ...], weights: Weights) -> tuple["Allocations", Rows]:
+        """The table for these finite weights, which it does not keep, and the row in it of each of theirs."""
+        stacked = np.zeros((len(weights) + 1, len(assets)))
+        np.add(weights, 0.0, out=stacked[1:])  # which turns -0.0 into 0.0
+        firsts = _first_equal_rows(stacked)
+        is_first = firsts == np.arange(len(stacked))
+        table = stacked if is_first.all() else stacked[is_first]
+        return cls(assets, table), (is_first.cumsum() - 1)[firsts[1:]]
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def __getitem__(self, row: int) -> Allocation:
+        return tuple([held for held in zip(self.assets, self.weights[row].tolist(), strict=True) if held[1]])
+
+    def over(self, assets: tuple[str, ...]) -> Weights:
+        """The weights with a column for each of `assets`, which include this table's own."""
+        if assets == self.assets:
+            return self.weights
+        columns = {asset: column for column, asset in enumerate(assets)}
+        widened = np.zeros((len(self), len(assets)))
+        widened[:, [columns[asset] for asset in self.assets]] = self.weights
+        return widened
+
+
+class Holdings:
+    """Which row of a table holds on each session of a timeline. Pairs that decide alike share one."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows: Rows = rows.astype(np.min_scalar_type(rows.max(initial=0)), copy=False)
+        self.rows.flags.writeable = False
+
+    @cached_property
+    def invested(self) -> Days:
+        """The sessions on which something is held."""
+        return days.from_flags(self.rows != NOTHING)
+
+    @cached_property
+    def switches(self) -> Days:
+        """The sessions that hold another allocation than the one before."""
+        return days.from_flags(self.rows[1:] != self.rows[:-1]) << 1
+
+
+class Unused(Struct, frozen=True, gc=False):
+    """What a side supplied that is not compared as it was written. Reports name all of it."""
+
+    rows: int = 0  # that never take effect
+    closed_days: Days = 0  # the sessions for which a row dated on a closed day counts
+    columns: tuple[str, ...] = ()  # that the user set aside
+
+
+class Targets(Struct, frozen=True, gc=False, kw_only=True):
+    """What one side asks to hold on each session. Before its first target, and outside the range, it holds nothing."""
+
+    timeline: Timeline
+    allocations: Allocations
+    holdings: Holdings
+    stated: Days  # the sessions for which the side gave a target, as against carrying one forward
+    is_daily: bool  # it states a target for every session, so one without is a hole
+    rebalances: Days | None  # None where the side does not say
+    unused: Unused = Unused()
+    trace: object = None  # how the engine decided, for those who know the engine
+
+    def on(self, position: int) -> Allocation:
+        return self.allocations[self.holdings.rows.item(position)]
+
+    def weights(self, sessions: Days, assets: tuple[str, ...] | None = None) -> Weights:
+        """A row for each of `sessions`, and a column for each of `assets`, by default its own."""
+        table = self.allocations.over(assets or self.allocations.assets)
+        return table[self.holdings.rows[days.positions(sessions)]]
+
+    def to_frame(self, sessions: Days) -> pd.DataFrame:
+        dates = pd.DatetimeIndex(self.timeline.dates[days.positions(sessions)], name="date")
+        return pd.DataFrame(self.weights(sessions), dates, list(self.allocations.assets))
+
+
+def shared_assets(old: Allocations, new: Allocations) -> tuple[str, ...]:
+    """The assets of either table, in order."""
+    return old.assets if old.assets == new.assets else tuple(sorted({*old.assets, *new.assets}))
+
+
+def _first_equal_rows(table: Weights) -> Rows:
+    """For each row, the index of the first that equals it. Sorting checksums is far cheaper than sorting rows."""
+    multipliers = np.random.default_rng(0).integers(0, 2**63, table.shape[1], np.uint64) * np.uint64(2) + np.uint64(1)
+    _, firsts, groups = np.unique(table.view(np.uint64) @ multipliers, return_index=True, return_inverse=True)
+    firsts = firsts[groups]
+    repeats = np.flatnonzero(firsts != np.arange(len(table)))
+    seen: dict[bytes, int] = {}
+    for row in repeats[(table[repeats] != table[firsts[repeats]]).any(axis=1)].tolist():  # unequal, with one checksum
+        firsts[row] = seen.setdefault(table[row].tobytes(), row)
+    return firsts

@@ -1,0 +1,61 @@
+"""Proving a fleet, and writing the proofs with their counterexamples."""
+
+import re
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from parity_pipeline.errors import InputError
+from parity_pipeline.io.files import write_file
+from parity_pipeline.livefolio.proof.verdicts import Proof, prove_pair
+from parity_pipeline.pairs.pair import BadPair, read_pair
+from parity_pipeline.pairs.sources import NO_PAIRS, Source, repeated_name
+from parity_pipeline.parallel import Spread
+from parity_pipeline.settings import Settings
+
+
+class Proofs(Struct, frozen=True):
+    """True only when every pair is proved. `counterexamples` holds each price file's bytes by its path."""
+
+    pairs: list[Proof]
+    counterexamples: dict[str, bytes]
+
+    def __bool__(self) -> bool:
+        return all(proof.proof == "proved" for proof in self.pairs)
+
+    @property
+    def exit_status(self) -> int:
+        return 2 if any(proof.error for proof in self.pairs) else 0 if self else 1
+
+    def write(self, folder: Path) -> None:
+        for path, data in self.counterexamples.items():
+            write_file(folder / path, data)
+        write_file(folder / "proof.json", msgspec.json.format(msgspec.json.encode({"pairs": self.pairs})) + b"\n")
+
+
+def prove_fleet(sources: Sequence[Source], settings: Settings, spread: Spread, seed: int) -> Proofs:
+    if not sources:
+        raise InputError(NO_PAIRS)
+    proofs = Proofs([], {})
+    firsts: dict[str, Source] = {}
+    stems: set[str] = set()
+    for source, (proof, prices) in zip(sources, spread.map(partial(_prove, seed=seed), settings, sources), strict=True):
+        if (first := firsts.setdefault(proof.name, source)) is not source:
+            repeated = BadPair(proof.name, source.origin, repeated_name(proof.name, source.origin, first.origin))
+            proof, prices = prove_pair(repeated, settings, None)
+        if prices:
+            stem = re.sub(r"[^A-Za-z0-9_-]", "_", proof.name)[:80]
+            while stem.lower() in stems:
+                stem += f"-{len(proofs.pairs)}"
+            stems.add(stem.lower())
+            proof.counterexample = f"counterexamples/{stem}.csv"
+            proofs.counterexamples[proof.counterexample] = prices
+        proofs.pairs.append(proof)
+    return proofs
+
+
+def _prove(settings: Settings, sources: Sequence[Source], seed: int) -> list[tuple[Proof, bytes | None]]:
+    return [prove_pair(read_pair(source, settings), settings, seed) for source in sources]
