@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from parity_pipeline import sample
+from parity_pipeline.calendars import XNYS, Calendar
 from parity_pipeline.errors import InputError
 from parity_pipeline.io import limits
 from parity_pipeline.io.files import File, read_file, shown, visible_entries
@@ -15,7 +16,7 @@ from parity_pipeline.io.tables.sheet import frame_digest, frame_sheet
 from parity_pipeline.prices.model import Fault, Manifest, RawPrices
 from parity_pipeline.prices.reader import Series, read_prices, read_series
 from parity_pipeline.prices.snapshot import read_provenance
-from parity_pipeline.settings import PricePath, Settings
+from parity_pipeline.settings import CloseKind, PricePath, Settings
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".parquet", ".pq")
 _NOT_PRICES = ("v03.", "v04.", "v03_history.", "report.json", "readme.", "license.")
@@ -36,7 +37,7 @@ def find_prices(settings: Settings) -> PriceFiles:
     return PriceFiles([(sample.prices(), None)], is_fallback=True)
 
 
-def ingest(found: PriceFiles) -> RawPrices:
+def ingest(found: PriceFiles, calendar: Calendar = XNYS, closes: CloseKind = "adjusted") -> RawPrices:
     files = [file for file, _ in found.files]
     manifest = Manifest(
         hashes={file.path: file.sha256 for file in files},
@@ -47,7 +48,7 @@ def ingest(found: PriceFiles) -> RawPrices:
     return gather((one for file, symbol in found.files for one in read_prices(file, symbol)), manifest)
 
 
-def ingest_frame(frame: pd.DataFrame) -> RawPrices:
+def ingest_frame(frame: pd.DataFrame, calendar: Calendar = XNYS, closes: CloseKind = "adjusted") -> RawPrices:
     sheet = frame_sheet(frame, "DataFrame")
     return gather(read_series(sheet, None), Manifest(hashes={sheet.path: frame_digest(frame)}))
 

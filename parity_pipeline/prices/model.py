@@ -56,6 +56,7 @@ class Manifest(Struct, frozen=True, kw_only=True):
     snapshot: Provenance | None = None
     is_sample: bool = False
     is_fallback: bool = False  # no prices were named and there is no snapshot
+    has_other_closes: bool = False  # the files also hold the kind of close, adjusted or raw, that was not read
 
 
 class RawPrices(Struct, frozen=True):
