@@ -1,0 +1,1 @@
+"""Why two sides differ: each cause is a claim that was tested."""
