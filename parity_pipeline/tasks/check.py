@@ -104,7 +104,7 @@ def _explain(
 
 def _prove(settings: Settings, pair: Pair, checked: Checked) -> None:
     if (result := checked.result).verdict == "pass":
-        from parity_pipeline.livefolio.proof.verdicts import prove_pair  # loads the solver
+        from parity_pipeline.tasks.prove import prove_pair  # loads the solver
 
-        proof = prove_pair(pair, settings, seed=None)[0]
+        proof = prove_pair(pair, settings, seed=0)[0]
         result.proof, result.proof_reason = "proved" if proof.proof == "proved" else "unknown", proof.reason

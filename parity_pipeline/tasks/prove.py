@@ -9,12 +9,23 @@ import msgspec
 from msgspec import Struct
 
 from parity_pipeline.errors import InputError
+from parity_pipeline.gate.stages import Gate
 from parity_pipeline.io.files import write_file
-from parity_pipeline.livefolio.proof.verdicts import Proof, prove_pair
-from parity_pipeline.pairs.pair import BadPair, read_pair
+from parity_pipeline.livefolio.proof.verdicts import ProofKind, prove_port
+from parity_pipeline.pairs.pair import BadPair, Pair, read_pair
 from parity_pipeline.pairs.sources import NO_PAIRS, Source, repeated_name
 from parity_pipeline.parallel import Spread
+from parity_pipeline.prices.model import Prices
 from parity_pipeline.settings import Settings
+
+
+class Proof(Struct, omit_defaults=True):
+    name: str
+    proof: ProofKind
+    reason: str | None = None
+    condition: str | None = None
+    counterexample: str | None = None  # a path, relative to the folder that holds `proof.json`
+    error: str | None = None
 
 
 class Proofs(Struct, frozen=True):
@@ -45,7 +56,7 @@ def prove_fleet(sources: Sequence[Source], settings: Settings, spread: Spread, s
     for source, (proof, prices) in zip(sources, spread.map(partial(_prove, seed=seed), settings, sources), strict=True):
         if (first := firsts.setdefault(proof.name, source)) is not source:
             repeated = BadPair(proof.name, source.origin, repeated_name(proof.name, source.origin, first.origin))
-            proof, prices = prove_pair(repeated, settings, None)
+            proof, prices = prove_pair(repeated, settings, seed)
         if prices:
             stem = re.sub(r"[^A-Za-z0-9_-]", "_", proof.name)[:80]
             while stem.lower() in stems:
@@ -55,6 +66,35 @@ def prove_fleet(sources: Sequence[Source], settings: Settings, spread: Spread, s
             proofs.counterexamples[proof.counterexample] = prices
         proofs.pairs.append(proof)
     return proofs
+
+
+def prove_pair(pair: Pair | BadPair, settings: Settings, seed: int) -> tuple[Proof, bytes | None]:
+    """The proof, and the counterexample's bytes."""
+    if isinstance(pair, BadPair):
+        return Proof(pair.name, "unknown", "the pair could not be read", error=pair.error), None
+    if settings.engines.v03 or settings.engines.v04 or not (pair.strategy and pair.spec):
+        return Proof(pair.name, "unknown", "an external engine runs one side, and nothing is known of its logic"), None
+    outcome = prove_port(
+        pair.strategy,
+        pair.spec,
+        tolerance=settings.tolerance,
+        start=pair.start,
+        end=pair.end,
+        fails=partial(_fails, pair, settings),
+        seed=seed,
+    )
+    return Proof(pair.name, outcome.proof, outcome.reason, outcome.condition), outcome.counterexample
+
+
+def _fails(pair: Pair, settings: Settings, prices: Prices) -> bool:
+    gate = Gate(prices, settings)
+    try:
+        course = gate.admit(pair)
+        old, new = gate.v03_targets(pair, course), gate.v04_targets(pair, course)
+        judgement = gate.judge(pair, course, old, new, gate.window(pair, course, old, new))
+    except InputError:
+        return False
+    return bool(pair.spec and pair.spec.untradable) or any(check != "not_vacuous" for check in judgement.failed)
 
 
 def _prove(settings: Settings, sources: Sequence[Source], seed: int) -> list[tuple[Proof, bytes | None]]:

@@ -1,42 +1,54 @@
 """Looking for prices on which the gate really fails a pair."""
 
 import math
-from collections.abc import Iterator
-from datetime import date
+from collections.abc import Callable, Iterator
+from datetime import date, timedelta
 from itertools import islice
 from random import Random
 
 import numpy as np
 
-from parity_pipeline.calendars import XNYS, Dates
-from parity_pipeline.errors import InputError
-from parity_pipeline.gate.stages import Gate
+from parity_pipeline import days
+from parity_pipeline.calendars import XNYS, Dates, Timeline
 from parity_pipeline.io import limits
 from parity_pipeline.io.files import File
+from parity_pipeline.livefolio.features import DatedFeatures, FeatureTable
 from parity_pipeline.livefolio.proof.climb import Climb, closes_from
 from parity_pipeline.livefolio.proof.formula import warmup_of
 from parity_pipeline.livefolio.proof.solver import Argument
-from parity_pipeline.pairs.pair import Pair
+from parity_pipeline.livefolio.v03.schema import Strategy
+from parity_pipeline.livefolio.v04.engine import V04Engine
+from parity_pipeline.livefolio.v04.schema import Spec
 from parity_pipeline.prices.ingest import PriceFiles, ingest
 from parity_pipeline.prices.model import Bars, Closes, Manifest, Prices
 from parity_pipeline.prices.validation import validate
-from parity_pipeline.settings import Accepted, Settings
+from parity_pipeline.settings import Accepted
 
 _FIRST_WALKS, _LATER_WALKS, _SCENARIOS = 6, 150, 12
 
 
 class Search:
-    def __init__(self, pair: Pair, argument: Argument, settings: Settings, seed: int) -> None:
-        assert pair.strategy and pair.spec
-        self._pair, self._argument, self._settings = pair, argument, settings
-        self._frequency, self._random = pair.spec.frequency, Random(seed)
-        self._symbols = sorted({feature.symbol for feature in pair.features} or pair.strategy.held or {"SPY"})
-        self._warmup = warmup_of(pair.features)
+    def __init__(
+        self,
+        strategy: Strategy,
+        spec: Spec,
+        argument: Argument,
+        *,
+        start: date | None,
+        end: date | None,
+        fails: Callable[[Prices], bool],
+        seed: int,
+    ) -> None:
+        self._start, self._argument, self._fails = start, argument, fails
+        features = strategy.features + spec.features
+        self._frequency, self._random = spec.frequency, Random(seed)
+        self._symbols = sorted({feature.symbol for feature in features} or strategy.held or {"SPY"})
+        self._warmup = warmup_of(features)
         # Within price validation, and never wiping out a leveraged series.
-        self._most_move = 0.4 / max([1, *(abs(feature.leverage or 1) / 2 for feature in pair.features)])
-        end = pair.end or min(date(max(2025, (pair.start or date.min).year + 3), 12, 31), limits.LAST_DATE)
+        self._most_move = 0.4 / max([1, *(abs(feature.leverage or 1) / 2 for feature in features)])
+        end = end or min(date(max(2025, (start or date.min).year + 3), 12, 31), limits.LAST_DATE)
         years = (self._warmup + 1600) // 240 + 1
-        earliest = date(max((pair.start or end).year - years, limits.FIRST_DATE.year), 1, 1)
+        earliest = date(max((start or end).year - years, limits.FIRST_DATE.year), 1, 1)
         self._sessions: Dates = XNYS.sessions(earliest, end)
 
     def counterexample(self) -> bytes | None:
@@ -63,7 +75,7 @@ class Search:
 
     def _walk(self) -> dict[str, Closes]:
         """Calm and wild spells, from a start that may lie before the range or inside it."""
-        in_range = int((self._sessions >= np.datetime64(self._pair.start)).sum()) if self._pair.start else 1200
+        in_range = int((self._sessions >= np.datetime64(self._start)).sum()) if self._start else 1200
         length = in_range + self._random.choice((self._warmup + 300, self._random.randint(-50, self._warmup + 50)))
         length = min(max(length, 2), len(self._sessions))
         noise = np.random.default_rng(self._random.getrandbits(32))
@@ -77,22 +89,13 @@ class Search:
         return closes
 
     def _sessions_after_last_rebalance(self) -> int:
-        flat = self._prices(dict.fromkeys(self._symbols, np.ones(len(self._sessions))))
-        course = Gate(flat, self._settings).course_between(None, None)
-        return course.in_range.bit_length() - (course.v04.period_ends(self._frequency) & course.in_range).bit_length()
+        timeline = Timeline(XNYS.sessions(self._sessions[0].item(), self._sessions[-1].item() + timedelta(10)))
+        engine = V04Engine(DatedFeatures(FeatureTable(self._prices({})), timeline))
+        count = len(self._sessions)
+        return count - (engine.period_ends(self._frequency) & days.before(count)).bit_length()
 
     def _prices(self, closes: dict[str, Closes]) -> Prices:
         return Prices({symbol: Bars(self._sessions[-len(own) :], own) for symbol, own in closes.items()}, Manifest())
-
-    def _fails(self, prices: Prices) -> bool:
-        gate, pair = Gate(prices, self._settings), self._pair
-        try:
-            course = gate.admit(pair)
-            old, new = gate.v03_targets(pair, course), gate.v04_targets(pair, course)
-            judgement = gate.judge(pair, course, old, new, gate.window(pair, course, old, new))
-        except InputError:
-            return False
-        return any(check != "not_vacuous" for check in judgement.failed)
 
 
 def _to_csv(sessions: Dates, closes: dict[str, Closes]) -> bytes:

@@ -1,37 +1,50 @@
-"""A pair's proof: proved, refuted with a price file, or unknown with the reason."""
+"""Whether a port is right for all prices: proved, conditional, refuted with a price file, or unknown."""
 
-from typing import Literal
+from collections.abc import Callable
+from datetime import date
+from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
 from parity_pipeline.livefolio.proof.solver import Argument
-from parity_pipeline.pairs.pair import BadPair, Pair
-from parity_pipeline.settings import Settings
+from parity_pipeline.livefolio.v03.schema import Strategy
+from parity_pipeline.livefolio.v04.schema import Spec
+from parity_pipeline.prices.model import Prices
+
+ProofKind: TypeAlias = Literal["proved", "conditional", "refuted", "unknown"]
 
 
-class Proof(Struct, omit_defaults=True):
-    name: str
-    proof: Literal["proved", "refuted", "unknown"]
-    reason: str | None = None
-    counterexample: str | None = None  # a path, relative to the folder that holds `proof.json`
-    error: str | None = None
+class Outcome(Struct, frozen=True):
+    proof: ProofKind
+    reason: str | None = None  # why it is refuted or unknown
+    condition: str | None = None  # what a conditional proof leaves out
+    counterexample: bytes | None = None  # a CSV of prices
 
 
-def prove_pair(pair: Pair | BadPair, settings: Settings, seed: int | None) -> tuple[Proof, bytes | None]:
-    """The proof, and the counterexample's bytes. Without a seed there is no search for one."""
-    if isinstance(pair, BadPair):
-        return Proof(pair.name, "unknown", "the pair could not be read", error=pair.error), None
-    if settings.engines.v03 or settings.engines.v04 or not (pair.strategy and pair.spec):
-        return Proof(pair.name, "unknown", "an external engine runs one side, and nothing is known of its logic"), None
-    if pair.strategy.is_unsettled:
-        return Proof(pair.name, "unknown", "v03.json must say `delay_applied`; `parity check` tells which"), None
-    argument = Argument(pair.strategy, pair.spec, settings.tolerance, starts_with_prices=pair.start is None)
-    if (doubt := argument.doubt()) is None:
-        return Proof(pair.name, "proved"), None
-    if seed is None:
-        return Proof(pair.name, "unknown", doubt), None
+def prove_port(
+    strategy: Strategy,
+    spec: Spec,
+    *,
+    tolerance: float,
+    start: date | None,
+    end: date | None,
+    fails: Callable[[Prices], bool],
+    seed: int,
+) -> Outcome:
+    """Prove that `spec` ports `strategy`, or search for prices that show that it does not.
+
+    A proof holds for every range. `start` and `end` are the pair's own, and only place a counterexample.
+    `fails` runs the gate on the pair over that range, with its waivers. It is true if a check fails other than
+    `not_vacuous` and `history_agrees`, and false if the pair is an error on those prices.
+    """
+    if strategy.is_unsettled:
+        return Outcome("unknown", "v03.json must say `delay_applied`; `parity check` tells which")
+    argument = Argument(strategy, spec, tolerance, starts_with_prices=False)
+    reason = f"the SDK would not trade it: {spec.untradable[0]}" if spec.untradable else argument.doubt()
+    if reason is None:
+        return Outcome("proved")
     from parity_pipeline.livefolio.proof.search import Search  # brings Pandera, which a proof does not need
 
-    if prices := Search(pair, argument, settings, seed).counterexample():
-        return Proof(pair.name, "refuted", doubt), prices
-    return Proof(pair.name, "unknown", f"{doubt}, but the search found no prices on which the gate fails"), None
+    if prices := Search(strategy, spec, argument, start=start, end=end, fails=fails, seed=seed).counterexample():
+        return Outcome("refuted", reason, counterexample=prices)
+    return Outcome("unknown", f"{reason}, but the search found no prices on which the gate fails")

@@ -7,7 +7,7 @@ from typing import Literal, TypeAlias, get_args
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, field
 
-from parity_pipeline.assets import Allocation, allocation_of, asset_name
+from parity_pipeline.assets import Allocation, allocation_of, asset_name, is_interest_rate, number, symbol_of
 from parity_pipeline.errors import InputError
 from parity_pipeline.io import limits
 from parity_pipeline.io.documents import Misplaced, decode_json, one_of
@@ -149,8 +149,15 @@ def parse_spec(file: File) -> Spec:
         root = tree.node(document.rules, "rules", 1)
     except Misplaced as fault:
         raise InputError(f"{file.path}: {fault}") from None
-    frequency = document.rebalance.frequency
-    return Spec(frequency, tuple(features), tuple(features.values()), root, assets.names, tuple(tree.unchecked))
+    return Spec(
+        frequency=document.rebalance.frequency,
+        feature_ids=tuple(features),
+        features=tuple(features.values()),
+        root=root,
+        assets=assets.names,
+        unchecked=tuple(tree.unchecked),
+        untradable=tuple(tree.untradable),
+    )
 
 
 class _Assets:
@@ -163,14 +170,15 @@ class _Assets:
         self.names = dict(self.symbols)
         self.synthetics: dict[str, _Synthetic] = {}
         self.unchecked: dict[str, str] = {}
-        in_universe, synthetic_ids = set(self.symbols), {synthetic.id for synthetic in synthetics}
+        self.universe = frozenset(self.symbols)
+        synthetic_ids = {synthetic.id for synthetic in synthetics}
         for index, synthetic in enumerate(synthetics):
             place = f"synthetics[{index}]"
             if synthetic.id in self.synthetics:
                 raise Misplaced(f"{place}.id", f"{synthetic.id!r} is the id of an earlier synthetic too")
             if synthetic.underlying.id in synthetic_ids:
                 raise Misplaced(f"{place}.underlying", "a synthetic's underlying may not be a synthetic")
-            if synthetic.id in in_universe and synthetic.underlying.id not in in_universe:
+            if synthetic.id in self.universe and synthetic.underlying.id not in self.universe:
                 raise Misplaced(f"{place}.underlying", "must be in `universe`, because its synthetic is")
             _declare(self.symbols, synthetic, place)
             underlying = _declare(self.symbols, synthetic.underlying, f"{place}.underlying")
@@ -211,12 +219,20 @@ def _feature(raw: _Feature, index: int, assets: _Assets) -> Feature:
 
 
 @lru_cache(maxsize=16_384)
-def _allocation(weights: tuple[tuple[str, float], ...], assets: _Assets) -> Allocation:
+def _allocation(weights: tuple[tuple[str, float], ...], assets: _Assets) -> tuple[Allocation, list[str]]:
+    """The target, and each reason why the SDK would not place it."""
     totals: dict[str, float] = {}
+    untradable = []
     for asset_id, weight in weights:
         name = assets.names[asset_id]
         totals[name] = totals.get(name, 0.0) + weight
-    return allocation_of(totals)
+        if weight < 0:
+            untradable.append(f"{asset_id!r} has the weight {number(weight)}, and v0.4 never goes short")
+        if asset_id not in assets.universe:
+            untradable.append(f"{asset_id!r} is not in `universe`, so v0.4 would place no order at all")
+        if weight and is_interest_rate(symbol_of(name)):
+            untradable.append(f"{asset_id!r} is an interest rate, which v0.4 would buy like a share")
+    return allocation_of(totals), untradable
 
 
 class _Tree:
@@ -225,6 +241,7 @@ class _Tree:
         self._bands: dict[str, tuple[Comparison, str]] = {}
         self._nodes = 0
         self.unchecked: dict[str, None] = {}
+        self.untradable: list[str] = []
 
     def node(self, raw: _If | _Allocate, place: str, depth: int) -> Node:
         self._nodes += 1
@@ -245,9 +262,11 @@ class _Tree:
 
     def _leaf(self, weights: dict[str, float], place: str) -> Leaf:
         try:
-            allocation = _allocation(tuple(weights.items()), self._assets)
+            allocation, untradable = _allocation(tuple(weights.items()), self._assets)
         except KeyError as asset_id:
             raise Misplaced(f"{place}.weights", f"{asset_id} is in neither `universe` nor `synthetics`") from None
+        for reason in untradable:
+            self.untradable.append(f"{place}.weights: {reason}")
         for held, note in self._assets.unchecked.items():
             if weights.get(held):
                 self.unchecked[note] = None
