@@ -14,7 +14,7 @@ from parity_pipeline.errors import InputError
 from parity_pipeline.io.files import File
 from parity_pipeline.livefolio.port import Port
 from parity_pipeline.pairs.sources import Source, find_sources, require_few_enough
-from parity_pipeline.parallel import spreading
+from parity_pipeline.parallel import running_on
 from parity_pipeline.prices.ingest import ingest_frame
 from parity_pipeline.prices.model import Prices
 from parity_pipeline.prices.validation import validate
@@ -57,9 +57,9 @@ def check(
     """
     settings = load_settings(_path(config), tolerance=tolerance, start=start, end=end, as_of=as_of, prove=prove)
     settings = replace(settings, out=_path(out))
-    with reporting_errors(settings), spreading(workers, cluster) as spread:
+    with reporting_errors(settings), running_on(workers, cluster) as runner:
         sources = _sources(pairs, settings)
-        return write_reports(checking.check_fleet(sources, load_prices(prices, config=config), settings, spread))
+        return write_reports(checking.check_fleet(sources, load_prices(prices, config=config), settings, runner))
 
 
 def load_prices(prices: PriceInput | None = None, *, config: Location | None = None) -> Prices:
@@ -114,8 +114,8 @@ def prove(
     from parity_pipeline.tasks.prove import prove_fleet  # loads the solver
 
     settings = load_settings(_path(config), tolerance=tolerance, start=start, end=end)
-    with spreading(workers, cluster) as spread:
-        proofs = prove_fleet(_sources(pairs, settings), settings, spread, seed)
+    with running_on(workers, cluster) as runner:
+        proofs = prove_fleet(_sources(pairs, settings), settings, runner, seed)
     if out is not None:
         proofs.write(Path(out))
     return proofs

@@ -24,7 +24,7 @@ _LARGEST_SHARD = 2000
 WAIT_FOR_WORKERS_SECONDS = 60.0
 
 
-class Spread:
+class Runner:
     """Runs in this process."""
 
     def __init__(self, progress: Progress | None = None) -> None:
@@ -43,7 +43,7 @@ class Spread:
         return results
 
 
-class ClusterSpread(Spread):
+class ClusterRunner(Runner):
     """Everything that a worker needs travels with its tasks, so none needs our disk."""
 
     def __init__(self, client: Any, progress: Progress | None = None) -> None:
@@ -89,10 +89,10 @@ class ClusterSpread(Spread):
 
 
 @contextmanager
-def spreading(workers: int | None, cluster: str | None, progress: Progress | None = None) -> Iterator[Spread]:
+def running_on(workers: int | None, cluster: str | None, progress: Progress | None = None) -> Iterator[Runner]:
     """`workers` starts a local cluster; `cluster` is the address of a running scheduler."""
     if not workers and not cluster:
-        yield Spread(progress)
+        yield Runner(progress)
         return
     if workers and cluster:
         raise InputError("give either a number of workers or a cluster's address, not both")
@@ -117,7 +117,7 @@ def spreading(workers: int | None, cluster: str | None, progress: Progress | Non
             client = stack.enter_context(Client(target, timeout=10, set_as_default=False))  # type: ignore[no-untyped-call]
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(f"cannot reach the cluster {cluster or 'of local workers'}: {error}") from None
-        yield ClusterSpread(client, progress)
+        yield ClusterRunner(client, progress)
 
 
 class _Box:
@@ -134,7 +134,7 @@ def _unbox(box: _Box) -> Any:
 def _shard(work: Work[Any, Any, Any], shared: Any, items: _Box, version: str) -> _Box:
     if version != __version__:
         raise InputError(f"a worker has parity-pipeline {__version__}, and this run has {version}")
-    return _Box(Spread().map(work, shared, items.value))
+    return _Box(Runner().map(work, shared, items.value))
 
 
 @contextmanager

@@ -7,10 +7,9 @@ from pathlib import Path
 import pytest
 from distributed import Client, LocalCluster
 
-from parity_pipeline import InputError, check, prove
-from parity_pipeline import parallel as spread
+from parity_pipeline import InputError, check, parallel, prove
 from parity_pipeline.pairs.sources import find_sources
-from parity_pipeline.parallel import ClusterSpread
+from parity_pipeline.parallel import ClusterRunner
 from parity_pipeline.settings import load_settings
 from parity_pipeline.tasks.check import check_fleet
 from tests.support.build import PRICES, case, write_fleet
@@ -47,7 +46,7 @@ def test_a_killed_worker_loses_no_pair(client, prices):
             os.kill(victims.pop(), signal.SIGKILL)
             killed_at.append(done)
 
-    assert check_fleet(sources, prices, settings, ClusterSpread(client, kill_one)).to_json() == expected
+    assert check_fleet(sources, prices, settings, ClusterRunner(client, kill_one)).to_json() == expected
     assert killed_at[0] < 3000
 
 
@@ -61,11 +60,11 @@ def test_a_failing_shard_or_an_empty_cluster_gives_no_verdict(client, monkeypatc
         return [dividend / divisor for divisor in divisors]
 
     with pytest.raises(InputError, match="did not finish every pair: ZeroDivisionError"):
-        ClusterSpread(client).map(divide, 1, [1, 0, 2])
+        ClusterRunner(client).map(divide, 1, [1, 0, 2])
     with pytest.raises(InputError, match="did not finish every pair: ValueError"):
-        ClusterSpread(client).map(lambda _, batch: batch[:1], None, range(100))
+        ClusterRunner(client).map(lambda _, batch: batch[:1], None, range(100))
     client.cluster.scale(0)
     client.sync(client.cluster._correct_state)
-    monkeypatch.setattr(spread, "WAIT_FOR_WORKERS_SECONDS", 1)
+    monkeypatch.setattr(parallel, "WAIT_FOR_WORKERS_SECONDS", 1)
     with pytest.raises(InputError, match="no workers"):
-        ClusterSpread(client).map(divide, 1, [1])
+        ClusterRunner(client).map(divide, 1, [1])

@@ -36,7 +36,7 @@ def check(
 ) -> None:
     """Run both engines on the same prices and compare their targets."""
     from parity_pipeline.pairs.sources import find_sources
-    from parity_pipeline.parallel import spreading
+    from parity_pipeline.parallel import running_on
     from parity_pipeline.report.output import reporting_errors
     from parity_pipeline.tasks.check import check_fleet, load_prices
 
@@ -56,8 +56,8 @@ def check(
     _require_folder(mismatches, settings)
     with reporting_errors(settings), progress_bar("Checking") as progress:
         sources, validated = find_sources(settings.pairs), load_prices(settings)
-        with spreading(workers, cluster, progress) as spread:
-            report = check_fleet(sources, validated, settings, spread)
+        with running_on(workers, cluster, progress) as runner:
+            report = check_fleet(sources, validated, settings, runner)
     _finish(report)
 
 
@@ -77,7 +77,7 @@ def explain(
     from msgspec.structs import replace
 
     from parity_pipeline.gate.stages import Gate
-    from parity_pipeline.parallel import Spread
+    from parity_pipeline.parallel import Runner
     from parity_pipeline.tasks import inspect
     from parity_pipeline.tasks.check import check_fleet, load_prices
 
@@ -90,7 +90,7 @@ def explain(
             say("plain", line)
         return
     # Looking at one pair must not replace the project's report.
-    _finish(check_fleet(sources, validated, replace(settings, out=out), Spread(), tell_all=True), everything=True)
+    _finish(check_fleet(sources, validated, replace(settings, out=out), Runner(), tell_all=True), everything=True)
 
 
 def diff(

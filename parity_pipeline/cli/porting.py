@@ -49,12 +49,12 @@ def prove(
 ) -> None:
     """Prove that a port is right for all prices, or find prices on which it fails."""
     from parity_pipeline.pairs.sources import find_sources
-    from parity_pipeline.parallel import spreading
+    from parity_pipeline.parallel import running_on
     from parity_pipeline.tasks.prove import prove_fleet
 
     settings = load_settings(config, pairs=pairs, tolerance=tolerance, out=out, start=start, end=end)
-    with progress_bar("Proving") as progress, spreading(workers, cluster, progress) as spread:
-        proofs = prove_fleet(find_sources(settings.pairs), settings, spread, seed)
+    with progress_bar("Proving") as progress, running_on(workers, cluster, progress) as runner:
+        proofs = prove_fleet(find_sources(settings.pairs), settings, runner, seed)
     # A refutation is worth nothing without its file.
     folder = settings.out or (settings.default_out if proofs.counterexamples else None)
     if folder:

@@ -10,7 +10,7 @@ from parity_pipeline.defs import checks, metadata, steps
 from parity_pipeline.defs.project import Project, failing
 from parity_pipeline.gate.stages import Gate
 from parity_pipeline.pairs.pair import read_pair
-from parity_pipeline.parallel import Spread
+from parity_pipeline.parallel import Runner
 from parity_pipeline.prices.ingest import ingest
 from parity_pipeline.prices.model import Prices, RawPrices
 from parity_pipeline.prices.validation import validate
@@ -58,7 +58,7 @@ def _targets_asset(name: str, version: str, step: Any) -> dg.AssetsDefinition:
     @_stage(name=name, description=f"A row for each pair: its target history under {version}, over the whole range.")
     def targets(
         project: dg.ResourceParam[Project],
-        cluster: dg.ResourceParam[Spread],
+        cluster: dg.ResourceParam[Runner],
         price_tables: Prices,
         features: Table,
         strategy_pairs: Table,
@@ -80,14 +80,14 @@ def clipped_targets(
 ) -> dg.Output[Table]:
     """A row for each pair: the dates that are compared, and those that each allowance removed."""
     given = list(zip(strategy_pairs, v03_targets, v04_targets, strict=True))
-    windows = Spread().map(steps.window_step, Gate(price_tables, project.settings), given)
+    windows = Runner().map(steps.window_step, Gate(price_tables, project.settings), given)
     return dg.Output(windows, metadata=metadata.of_windows(windows))
 
 
 def parity_report(
     context: dg.AssetExecutionContext,
     project: dg.ResourceParam[Project],
-    cluster: dg.ResourceParam[Spread],
+    cluster: dg.ResourceParam[Runner],
     price_tables: Prices,
     strategy_pairs: Table,
     features: Table,

@@ -14,7 +14,7 @@ from parity_pipeline.defs.project import Project, failing
 from parity_pipeline.defs.tables import CODECS
 from parity_pipeline.errors import InputError
 from parity_pipeline.io.files import replacing
-from parity_pipeline.parallel import Spread, fewer_collections, spreading
+from parity_pipeline.parallel import Runner, fewer_collections, running_on
 from parity_pipeline.settings import Settings
 
 _KEPT_SECONDS = 14 * 86_400
@@ -50,13 +50,13 @@ def project(context: dg.InitResourceContext) -> Project:
         "address": _optional(str, "The address of a running scheduler."),
     },
 )
-def cluster(context: dg.InitResourceContext) -> Iterator[Spread]:
+def cluster(context: dg.InitResourceContext) -> Iterator[Runner]:
     # Resources live as long as the run, which makes this the place to quieten the collector.
     with (
         fewer_collections(),
-        spreading(context.resource_config.get("workers"), context.resource_config.get("address")) as spread,
+        running_on(context.resource_config.get("workers"), context.resource_config.get("address")) as runner,
     ):
-        yield spread
+        yield runner
 
 
 class TableStore(dg.IOManager):

@@ -12,7 +12,7 @@ from parity_pipeline.livefolio.explain.story import Narrator, TraceNarrator
 from parity_pipeline.livefolio.explain.strength import closest_call
 from parity_pipeline.pairs.pair import Pair, read_pair
 from parity_pipeline.pairs.sources import Source
-from parity_pipeline.parallel import Spread
+from parity_pipeline.parallel import Runner
 from parity_pipeline.prices.ingest import find_prices, ingest
 from parity_pipeline.prices.model import Prices
 from parity_pipeline.prices.validation import validate
@@ -31,10 +31,10 @@ def load_prices(settings: Settings) -> Prices:
 
 
 def check_fleet(
-    sources: Sequence[Source], prices: Prices, settings: Settings, spread: Spread, *, tell_all: bool = False
+    sources: Sequence[Source], prices: Prices, settings: Settings, runner: Runner, *, tell_all: bool = False
 ) -> Report:
     told = None if tell_all else episodes_told(len(sources))
-    return Report(spread.map(partial(_check, told=told), Gate(prices, settings), sources), settings, prices)
+    return Report(runner.map(partial(_check, told=told), Gate(prices, settings), sources), settings, prices)
 
 
 def _check(gate: Gate, sources: Sequence[Source], told: int | None) -> list[Checked]:

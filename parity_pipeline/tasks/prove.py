@@ -14,7 +14,7 @@ from parity_pipeline.io.files import write_file
 from parity_pipeline.livefolio.proof.verdicts import ProofKind, prove_port
 from parity_pipeline.pairs.pair import BadPair, Pair, read_pair
 from parity_pipeline.pairs.sources import NO_PAIRS, Source, repeated_name
-from parity_pipeline.parallel import Spread
+from parity_pipeline.parallel import Runner
 from parity_pipeline.prices.model import Prices
 from parity_pipeline.settings import Settings
 
@@ -47,13 +47,13 @@ class Proofs(Struct, frozen=True):
         write_file(folder / "proof.json", msgspec.json.format(msgspec.json.encode({"pairs": self.pairs})) + b"\n")
 
 
-def prove_fleet(sources: Sequence[Source], settings: Settings, spread: Spread, seed: int) -> Proofs:
+def prove_fleet(sources: Sequence[Source], settings: Settings, runner: Runner, seed: int) -> Proofs:
     if not sources:
         raise InputError(NO_PAIRS)
     proofs = Proofs([], {})
     firsts: dict[str, Source] = {}
     stems: set[str] = set()
-    for source, (proof, prices) in zip(sources, spread.map(partial(_prove, seed=seed), settings, sources), strict=True):
+    for source, (proof, prices) in zip(sources, runner.map(partial(_prove, seed=seed), settings, sources), strict=True):
         if (first := firsts.setdefault(proof.name, source)) is not source:
             repeated = BadPair(proof.name, source.origin, repeated_name(proof.name, source.origin, first.origin))
             proof, prices = prove_pair(repeated, settings, seed)

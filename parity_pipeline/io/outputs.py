@@ -1,0 +1,61 @@
+"""A run's files in its out folder. No earlier verdict is left there, and the files never come from two runs."""
+
+import fcntl
+import os
+import tomllib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from parity_pipeline.errors import InputError
+from parity_pipeline.io import limits
+from parity_pipeline.io.files import read_file, shown, write_file
+
+# Each command's own files. The first is the one that scripts read: it goes first and comes last.
+REPORTS = ("report.json", "junit.xml", "report.md", "report.html", "mismatches.parquet")
+
+
+def configured_folder(config: Path | None) -> Path | None:
+    """`out` in a settings file, even one that is at fault elsewhere."""
+    with suppress(InputError):
+        for line in read_file(config, limits.DOCUMENT_BYTES).text().splitlines() if config else ():
+            if line.lstrip().startswith("["):
+                break
+            with suppress(tomllib.TOMLDecodeError, RecursionError):
+                if config and isinstance(out := tomllib.loads(line).get("out"), str) and out:
+                    return config.absolute().parent / os.path.expanduser(out)
+    return None
+
+
+def clear(folder: Path | None, names: Sequence[str]) -> None:
+    if folder is None or not folder.is_dir():
+        return
+    for name in names:
+        try:
+            (folder / name).unlink(missing_ok=True)
+        except OSError as error:
+            raise InputError(f"{shown(folder / name)}: cannot be replaced: {error.strerror}") from None
+
+
+def publish(folder: Path, files: Mapping[str, bytes], names: Sequence[str]) -> None:
+    """Put `files` in the place of all of `names`."""
+    with _locked(folder):
+        clear(folder, names)
+        for name in reversed(names):
+            if name in files:
+                write_file(folder / name, files[name])
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        raise InputError(f"{shown(folder)}: cannot be written: {error.strerror}") from None
+    try:
+        with suppress(OSError):  # some network file systems have no locks
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(descriptor)
