@@ -4,6 +4,11 @@ from datetime import date
 
 DOCUMENT_BYTES = 8 * 2**20  # a strategy, a settings file or one line of a fleet
 TABLE_BYTES = 2**30  # prices, a recording, an engine's output or a fleet file
+TABLE_ROWS = 20_000_000  # of a Parquet file, whose size says little about them
+TABLE_CELLS = 100_000_000  # the same
+WORKBOOK_BYTES = 2**28  # unpacked
+WORKBOOK_CELLS = 5_000_000
+RECORDING_CELLS = 50_000_000  # dates by assets
 PAIRS = 1_000_000
 PERIOD = 20_000  # also delays and offsets: about 80 years of sessions
 TREE_DEPTH = 200

@@ -10,12 +10,19 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from parity_pipeline.calendars import XNYS, Calendar
 from parity_pipeline.errors import InputError
 from parity_pipeline.io.files import File
-from parity_pipeline.io.tables.dates import AmbiguousDatesError, parse_dates
+from parity_pipeline.io.tables.archives import GZIP, ZIP
+from parity_pipeline.io.tables.archives import inner_name as inner_name
+from parity_pipeline.io.tables.archives import unpack as unpack
+from parity_pipeline.io.tables.dates import AmbiguousDatesError, parse_stamps
 from parity_pipeline.io.tables.delimited import Delimited
 from parity_pipeline.io.tables.header import Column, date_column
 from parity_pipeline.io.tables.numbers import UnreadableNumberError, is_blank, is_prose, parse_numbers
+from parity_pipeline.io.tables.parquet import read_parquet as read_parquet
+from parity_pipeline.io.tables.workbook import workbook_as_csv
+from parity_pipeline.io.tables.zones import bar_dates, clock_in
 
 
 class Sheet:
@@ -39,21 +46,33 @@ class Sheet:
 class Rows:
     """Some columns of a sheet, on the rows that have a date."""
 
-    def __init__(self, sheet: Sheet, columns: Sequence[Column]) -> None:
+    def __init__(self, sheet: Sheet, columns: Sequence[Column], calendar: Calendar = XNYS) -> None:
         self._sheet = sheet
         stamps, *cells = sheet.cells([sheet.date_index, *(column.index for column in columns)])
         try:
-            self.dates = parse_dates(stamps)
+            self.stamps = parse_stamps(stamps, calendar)
         except AmbiguousDatesError as error:
             raise InputError(f"{sheet.path}: {error}") from None
         except pa.ArrowException:
             raise InputError(f"{sheet.path}: the date column holds {stamps.type}, not dates") from None
-        if (undated := np.isnat(self.dates)).any():
+        if (undated := np.isnat(self.stamps.dates)).any():
             self._require_no_data(undated, stamps, cells)
-            self.dates, cells = self.dates[~undated], [column.filter(~undated) for column in cells]
+            self.stamps, cells = self.stamps.take(~undated), [column.filter(~undated) for column in cells]
+        self.dates = bar_dates(self.stamps, calendar)
         if not len(self.dates):
             raise InputError(f"{sheet.path}: has a header but no rows of data")
         self._cells = dict(zip(columns, cells, strict=True))
+
+    def first_intraday_date(self, groups: NDArray[np.integer] | None = None) -> np.datetime64 | None:
+        """The first date that has several times of day, if any. `groups` tells a long table's symbols apart."""
+        if self.stamps.times is None or not (self.stamps.times.any() or self.stamps.offsets is not None):
+            return None
+        instants = clock_in("UTC", self.stamps)
+        groups = np.zeros(len(instants), np.intp) if groups is None else groups
+        order = np.lexsort((groups, self.dates))
+        dates, groups, instants = self.dates[order], groups[order], instants[order]
+        repeats = (dates[1:] == dates[:-1]) & (groups[1:] == groups[:-1]) & (instants[1:] != instants[:-1])
+        return dates[repeats.argmax()] if repeats.any() else None
 
     def numbers(self, column: Column) -> NDArray[np.float64]:
         cells = self._cells[column]
@@ -102,26 +121,22 @@ def find_column(columns: Sequence[Column], keys: Sequence[str], path: str) -> Co
 
 def is_json(file: File) -> bool:
     opening = file.data[:200].lstrip(b"\xef\xbb\xbf \t\r\n")[:1]
-    return opening in (b"{", b"[") or file.path.lower().endswith(".json")
+    return opening in (b"{", b"[") or inner_name(file).lower().endswith(".json")
 
 
 def read_sheet(file: File) -> Sheet:
-    """Parquet or delimited text, told apart by content."""
-    if file.data.startswith(b"PK\x03\x04"):
-        raise InputError(f"{file.path}: is a workbook or an archive; save the table as CSV")
+    """Parquet, a workbook or delimited text, compressed or not, told apart by content."""
+    file = unpack(file)
+    if file.data.startswith(GZIP):
+        raise InputError(f"{file.path}: holds another compressed file; unpack it")
+    if file.data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise InputError(f"{file.path}: is an .xls workbook, or one with a password; save it as .xlsx or CSV")
+    if file.data.startswith(ZIP):
+        file = workbook_as_csv(file)
     if file.data.startswith(b"PAR1"):
         return frame_sheet(read_parquet(file).to_pandas(), file.path)
     text = Delimited(file)
     return Sheet(file.path, text.header.columns, text.header.date_index, text.cells, text.place_of)
-
-
-def read_parquet(file: File) -> pa.Table:
-    import pyarrow.parquet
-
-    try:
-        return pyarrow.parquet.ParquetFile(pa.BufferReader(file.data)).read()
-    except (pa.ArrowException, OSError) as error:
-        raise InputError(f"{file.path}: not readable as Parquet: {error}") from None
 
 
 def frame_sheet(frame: pd.DataFrame, path: str) -> Sheet:
@@ -156,4 +171,5 @@ def _cells(values: Any) -> pa.Array:
     except pa.ArrowException:  # numbers and text in one column
         cells = pa.array(values.astype("str"), from_pandas=True)
     cells = cells.combine_chunks() if isinstance(cells, pa.ChunkedArray) else cells
+    cells = cells.dictionary_decode() if pa.types.is_dictionary(cells.type) else cells
     return cells.cast(pa.string()) if pa.types.is_large_string(cells.type) else cells
