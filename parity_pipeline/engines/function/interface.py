@@ -13,14 +13,21 @@ class ProgramError(InputError):
 
 
 class Function(Protocol):
-    """It can be pickled for a worker. Both methods raise ProgramError, with the user's traceback and none of ours."""
+    """It can be pickled for Dask. `call` and `apply` raise ProgramError, with the user's traceback and none of ours."""
 
     @property
     def label(self) -> str:
         """For reports, as in `research.py:weights`."""
 
+    @property
+    def digest(self) -> str:
+        """The SHA-256 of the function's source file as it is now, for reports. Empty if there is no such file."""
+
+    def start(self) -> None:
+        """Begin to get ready for a call, without waiting. It is optional, and leaves errors to the call."""
+
     def call(self, prices: pd.DataFrame) -> pd.DataFrame:
-        """The function's result on its own copy of `prices`."""
+        """The function's result on its own copy of `prices`. Its `attrs["notes"]` may hold sentences for reports."""
 
     def apply(self, tool: ModuleType, prices: pd.DataFrame, **arguments: Any) -> Any:
         """`tool.run(function, prices, **arguments)`, in the function's own environment.
