@@ -2,14 +2,18 @@
 
 import hashlib
 import os
-import uuid
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
 
 from parity_pipeline.errors import InputError
+
+_DRAFT_SUFFIX = ".parity.tmp"
+_ABANDONED_SECONDS = 3600  # no write takes this long, so an older draft is that of a run that was killed
 
 
 class File(Struct, frozen=True):
@@ -34,7 +38,7 @@ class File(Struct, frozen=True):
             raise InputError(f"{self.path}: line {line}: not UTF-8 text; save the file as UTF-8") from None
 
 
-def shown(path: Path) -> str:
+def shown(path: Path | str) -> str:
     """The path as messages give it: from the working directory where it lies below that."""
     return os.path.abspath(path).removeprefix(os.path.join(os.getcwd(), ""))
 
@@ -63,9 +67,10 @@ def visible_entries(folder: Path) -> list[Path]:
 @contextmanager
 def replacing(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
     """Yield a draft to write. It takes `path`'s place in one step if the block ends without error."""
-    draft = path.with_name(f".{path.name}.{uuid.uuid4().hex}.tmp")
+    draft = path.with_name(f".{path.name}.{os.urandom(16).hex()}{_DRAFT_SUFFIX}")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned_drafts(path.parent.absolute())
         try:
             yield draft
             with draft.open("rb+") as stream:
@@ -80,3 +85,17 @@ def replacing(path: Path, *, overwrite: bool = True) -> Iterator[Path]:
 def write_file(path: Path, data: bytes, *, overwrite: bool = True) -> None:
     with replacing(path, overwrite=overwrite) as draft:
         draft.write_bytes(data)
+
+
+def remove_drafts(path: Path) -> None:
+    """Remove what killed runs left of their writes to `path`. No other run may be writing it."""
+    for draft in path.parent.glob(f".{path.name}.*{_DRAFT_SUFFIX}"):
+        draft.unlink(missing_ok=True)
+
+
+@cache  # once for a folder, which may take thousands of files
+def _remove_abandoned_drafts(folder: Path) -> None:
+    for draft in folder.glob(f".*{_DRAFT_SUFFIX}"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > _ABANDONED_SECONDS:
+                draft.unlink()
