@@ -27,11 +27,6 @@ def prices() -> File:
     return File(f"fixtures/{PRICES_NAME}", (fixtures_folder() / PRICES_NAME).read_bytes())
 
 
-def is_sample_prices(file: File) -> bool:
-    sample = prices().data
-    return len(file.data) < 2 * len(sample) and file.data.split() == sample.split()
-
-
 def is_shipped(origin: str, v03: File, v04: File) -> bool:
     return SHIPPED_PAIRS.get("/".join(Path(origin).absolute().parts[-3:])) == digest(v03.data, v04.data)
 

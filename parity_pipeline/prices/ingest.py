@@ -16,6 +16,7 @@ from parity_pipeline.io.tables.sheet import frame_digest, frame_sheet
 from parity_pipeline.prices.model import Fault, Manifest, RawPrices
 from parity_pipeline.prices.reader import Series, read_prices, read_series
 from parity_pipeline.prices.snapshot import read_provenance
+from parity_pipeline.prices.synthetic import is_sample
 from parity_pipeline.settings import CloseKind, PricePath, Settings
 
 _SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".parquet", ".pq")
@@ -42,7 +43,6 @@ def ingest(found: PriceFiles, calendar: Calendar = XNYS, closes: CloseKind = "ad
     manifest = Manifest(
         hashes={file.path: file.sha256 for file in files},
         snapshot=next(filter(None, map(read_provenance, files)), None),
-        is_sample=any(map(sample.is_sample_prices, files)),
         is_fallback=found.is_fallback,
     )
     return gather((one for file, symbol in found.files for one in read_prices(file, symbol)), manifest)
@@ -65,7 +65,8 @@ def gather(found: Iterable[Series | Fault], manifest: Manifest) -> RawPrices:
             faults.append(Fault("twice", symbol, path, detail=detail))
     origins = tuple(series[symbol].origin for symbol in sorted(series))
     bars = {symbol: one.bars for symbol, one in series.items()}
-    return RawPrices(bars, replace(manifest, origins=origins, faults=tuple(faults)))
+    has_sample = any(map(is_sample, bars.values()))
+    return RawPrices(bars, replace(manifest, origins=origins, faults=tuple(faults), is_sample=has_sample))
 
 
 def _paths(named: PricePath) -> Iterator[Path]:

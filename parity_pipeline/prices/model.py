@@ -14,8 +14,8 @@ from parity_pipeline.calendars import XNYS, Calendar, Dates
 
 Closes: TypeAlias = NDArray[np.float64]
 
-# `dropped` is a warning; `gap` and `move` can be accepted; the others must be mended.
-FaultKind: TypeAlias = Literal["dropped", "gap", "move", "close", "conflict", "unreadable", "twice"]
+# `dropped` is a warning; `gap`, `move` and `same_closes` can be accepted; the others must be mended.
+FaultKind: TypeAlias = Literal["dropped", "gap", "move", "same_closes", "close", "conflict", "unreadable", "twice"]
 
 
 class Bars(Struct, frozen=True):
@@ -33,10 +33,12 @@ class Origin(Struct, frozen=True):
 
 class Fault(Struct, frozen=True):
     kind: FaultKind
-    symbol: str | None  # None for an unreadable file whose name gives no symbol
+    symbol: str | None  # None for what was passed over, and for an unreadable file whose name gives no symbol
     path: str
     day: date | None = None
-    detail: str = ""
+    detail: str = ""  # the whole message, where there is no day
+    hint: str = ""  # the likely cause
+    group: tuple[str, ...] = ()  # all the symbols that have the same closes
 
 
 class Provenance(Struct, frozen=True):

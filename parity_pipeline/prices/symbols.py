@@ -10,6 +10,7 @@ _VENDOR_PREFIX = re.compile(r"(?i)^((daily|adjusted|amex|nyse|nysearca|arca|nasd
 _LEADING_SYMBOL = re.compile(r"\^?[A-Z0-9]+(=[XF]|-([A-Z]|USD|EUR)\b|\.(?!US\b)[A-Z]{1,2}\b)?")
 _NO_SYMBOL = re.compile(r"PRICES?|DATA|HISTORY|HISTORICAL\w*|CLOSES?|DOWNLOAD|EXPORT|QUOTES?|TABLE|CHART|BOOK\d*")
 _INDICES = frozenset({"VIX", "VIX3M", "VIX9D", "VIX6M", "VVIX", "VXN", "VXV", "RVX", "OVX", "GVZ", "SKEW"})
+OTHER_NAMES = {"VIXCLS": "^VIX", "VXVCLS": "^VIX3M"}  # FRED's
 _RATES = frozenset({"IRX", "FVX", "TNX", "TYX", "SOFR", "EFFR"})
 
 
