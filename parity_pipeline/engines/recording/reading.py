@@ -1,29 +1,24 @@
 """Reading a recorded target history, from any engine."""
 
-import re
 from collections.abc import Mapping
-from typing import Any
 
-import msgspec
 import numpy as np
 import pandas as pd
 from msgspec import Struct
+from msgspec.structs import replace
 from numpy.typing import NDArray
 
-from parity_pipeline.assets import CASH, asset_name, parse_asset
 from parity_pipeline.calendars import Dates
+from parity_pipeline.engines.recording.blanks import fill_blanks
+from parity_pipeline.engines.recording.from_json import grid_from_json
+from parity_pipeline.engines.recording.from_table import grid_from_table
+from parity_pipeline.engines.recording.grid import Grid
+from parity_pipeline.engines.recording.naming import asset_weights, is_ignored
 from parity_pipeline.engines.recording.options import ReadingOptions
 from parity_pipeline.errors import InputError
-from parity_pipeline.io.documents import decode_json
 from parity_pipeline.io.files import File
-from parity_pipeline.io.tables.header import SYMBOL_NAMES, Column
-from parity_pipeline.io.tables.sheet import Rows, Sheet, frame_sheet, is_json, read_sheet
+from parity_pipeline.io.tables.sheet import frame_sheet, is_json, read_sheet, unpack
 from parity_pipeline.targets import Allocations
-
-_WEIGHT_NAMES = ("weight", "targetweight", "weights", "target", "allocation")
-_FLAG_NAMES = ("rebalance", "isrebalance", "rebalanced")
-_FLAGS = {"true": True, "1": True, "yes": True, "false": False, "0": False, "no": False}
-_MOST_CELLS = 50_000_000
 
 
 class Recording(Struct, frozen=True):
@@ -35,146 +30,61 @@ class Recording(Struct, frozen=True):
     ignored: tuple[str, ...] = ()  # the columns that the user set aside
 
 
-class _Entry(Struct):
-    date: str
-    weights: dict[str, float]
-    rebalance: bool | None = None
-
-
-class _Grid(Struct):
-    """A row for each listed date and a column for each id; NaN where nothing is written."""
-
-    dates: Dates
-    ids: list[str]
-    weights: NDArray[np.float64]
-    rebalances: NDArray[np.bool_] | None
-
-
-_DECODER = msgspec.json.Decoder(list[_Entry])
-
-
 def read_recording(
     source: File | pd.DataFrame,
     label: str = "DataFrame",
     options: ReadingOptions = ReadingOptions(),
     names: Mapping[str, str] = {},
 ) -> Recording:
-    """`names` gives the asset of ids that do not spell it, such as a synthetic's."""
-    if isinstance(source, File) and is_json(source):
-        return _recording(_from_json(source), source.path, names)
-    sheet = read_sheet(source) if isinstance(source, File) else frame_sheet(source, label)
-    asset, weight, flag = sheet.find(SYMBOL_NAMES), sheet.find(_WEIGHT_NAMES), sheet.find(_FLAG_NAMES)
-    grid = _from_long(sheet, asset, weight, flag) if asset and weight else _from_wide(sheet, flag)
-    return _recording(grid, sheet.path, names)
+    """The target that each row of `source` sets. Raises `InputError` for whatever could be read in two ways.
+
+    `label` is what messages call a DataFrame. `names` gives the asset of ids that do not spell it, such as a
+    synthetic's.
+    """
+    grid = _in_date_order(_without_ignored_assets(_grid(source, label, options, names), options))
+    grid = fill_blanks(grid, options.blanks)
+    allocations, rows = Allocations.distinct(*asset_weights(grid, options, names))
+    return Recording(grid.path, grid.dates, allocations, rows, grid.rebalances, grid.ignored)
 
 
-def _from_json(file: File) -> _Grid:
-    entries = decode_json(file, _DECODER, {})
-    if not entries:
-        raise InputError(f"{file.path}: lists no targets")
-    dates = Rows(
-        frame_sheet(pd.DataFrame({"date": [entry.date for entry in entries], "row": 1}), file.path), [Column(1, "row")]
-    )
-    if len(dates.dates) < len(entries):
-        raise InputError(f"{file.path}: [{len(dates.dates)}].date: {entries[len(dates.dates)].date!r} is not a date")
-    ids = {name: column for column, name in enumerate(dict.fromkeys(name for one in entries for name in one.weights))}
-    weights = _blank_grid(len(entries), len(ids), file.path)
-    for row, entry in zip(weights, entries, strict=True):
-        row[[ids[name] for name in entry.weights]] = list(entry.weights.values())
-    flags = [entry.rebalance for entry in entries]
-    return _Grid(dates.dates, list(ids), weights, None if set(flags) == {None} else np.array(flags, np.bool_))
+def _grid(source: File | pd.DataFrame, label: str, options: ReadingOptions, names: Mapping[str, str]) -> Grid:
+    if isinstance(source, File):
+        file = unpack(source)
+        if is_json(file):
+            return grid_from_json(file, options, names)
+        return grid_from_table(read_sheet(file), options, names)
+    if len(source) == 0:
+        raise InputError(f"{label}: lists no targets: it has no rows")
+    return grid_from_table(frame_sheet(source, label), options, names)
 
 
-def _from_long(sheet: Sheet, asset: Column, weight: Column, flag: Column | None) -> _Grid:
-    rows = Rows(sheet, [asset, weight, *([flag] if flag else [])])
-    (ids, columns), values = rows.labels(asset), rows.numbers(weight)
-    dates, lines = np.unique(rows.dates, return_inverse=True)
-    unnamed = np.array([not name for name in ids])[columns]
-    values = np.where(unnamed & np.isnan(values), 0, values)
-    weights = _blank_grid(len(dates), len(ids), sheet.path)
-    weights[lines, columns] = values
-    for faulty, problem in (
-        (np.isnan(values), "has no weight"),
-        (unnamed & (values != 0), "has a weight but no asset"),
-        (weights[lines, columns] != values, "has two different weights"),
-    ):
-        if faulty.any():
-            row = faulty.argmax()
-            raise InputError(f"{sheet.path}: {ids[columns[row]] or 'a row'} on {rows.dates[row]} {problem}")
-    rebalances = None
-    if flag:
-        rebalances = np.zeros(len(dates), np.bool_)
-        rebalances[lines[_flags(rows, flag, sheet.path)]] = True
-    return _Grid(dates, [name or CASH for name in ids], weights, rebalances)
+def _without_ignored_assets(grid: Grid, options: ReadingOptions) -> Grid:
+    """What is a column in a wide table is a name in a long one. A column of that name, if there was one, was meant."""
+    if not options.ignore:
+        return grid
+    used = {name.upper() for name in grid.ignored}
+    dropped = [one for one in grid.ids if is_ignored(one, options) and one.upper() not in used]
+    if not dropped:
+        return grid
+    kept = [column for column, one in enumerate(grid.ids) if one not in dropped]
+    ids = [grid.ids[column] for column in kept]
+    return replace(grid, ids=ids, weights=grid.weights[:, kept], ignored=(*grid.ignored, *dropped))
 
 
-def _from_wide(sheet: Sheet, flag: Column | None) -> _Grid:
-    rows = Rows(sheet, sheet.columns)
-    assets = [column for column in sheet.columns if column != flag and not rows.is_prose(column)]
-    if not assets or sheet.find(SYMBOL_NAMES):
-        raise InputError(f"{sheet.path}: expected the columns date, asset and weight, or a column for each asset")
-    order = rows.dates.argsort(kind="stable")
-    weights = np.column_stack([rows.numbers(column) for column in assets])[order]
-    blank = np.isnan(weights)
-    listed = ~blank.all(axis=1)
-    if not listed.any():
-        raise InputError(f"{sheet.path}: lists no targets")
-    skipped = ~listed & np.maximum.accumulate(listed)
-    # vectorbt leaves a row blank to keep the target; a pivot table does to hold nothing.
-    writes_zeros = ~blank[listed][:, ~blank.all(axis=0)].any()
-    if skipped.any() and (not writes_zeros or (weights[1:] == weights[:-1]).all(axis=1).any()):
+def _in_date_order(grid: Grid) -> Grid:
+    """A date may be repeated only by a row that says the same, as where two exports overlap."""
+    if (grid.dates[1:] > grid.dates[:-1]).all():
+        return grid
+    grid = grid.take(grid.dates.argsort(kind="stable"))
+    repeats = np.flatnonzero(grid.dates[1:] == grid.dates[:-1])
+    first, second = grid.take(repeats), grid.take(repeats + 1)
+    differs = ((first.weights != second.weights) & ~(np.isnan(first.weights) & np.isnan(second.weights))).any(axis=1)
+    if first.rebalances is not None:
+        differs |= first.rebalances != second.rebalances
+    if differs.any():
         raise InputError(
-            f"{sheet.path}: the row for {rows.dates[order][skipped.argmax()]} is blank, which could mean all cash or "
-            "no change; write 0 for cash, or leave the row out"
+            f"{grid.path}: {first.dates[differs.argmax()]} is listed twice, with different targets; "
+            "keep the row that holds from that date's close"
         )
-    rebalances = _flags(rows, flag, sheet.path)[order][listed] if flag else None
-    ids = [column.group or column.name for column in assets]
-    return _Grid(rows.dates[order][listed], ids, np.where(blank, 0, weights)[listed], rebalances)
-
-
-def _flags(rows: Rows, flag: Column, path: str) -> NDArray[np.bool_]:
-    labels, codes = rows.labels(flag)
-    for code, label in enumerate(labels):
-        if label.lower() not in _FLAGS:
-            raise InputError(
-                f"{path}: {flag.name} on {rows.dates[(codes == code).argmax()]}: {label!r} is not true or false"
-            )
-    return np.array([_FLAGS[label.lower()] for label in labels])[codes]
-
-
-def _blank_grid(dates: int, assets: int, path: str) -> NDArray[np.float64]:
-    if dates * assets > _MOST_CELLS:
-        raise InputError(f"{path}: {dates:,} dates by {assets:,} assets is past the limit of {_MOST_CELLS:,} cells")
-    return np.zeros((dates, assets))
-
-
-def _recording(grid: _Grid, path: str, names: Mapping[str, str]) -> Recording:
-    if not np.isfinite(grid.weights).all():
-        row, column = np.argwhere(~np.isfinite(grid.weights))[0]
-        raise InputError(f"{path}: the weight of {grid.ids[column]} on {grid.dates[row]} is not finite")
-    if len(set(grid.ids)) < len(grid.ids):
-        raise InputError(f"{path}: two columns are named {max(grid.ids, key=grid.ids.count)!r}; keep one")
-    totals: dict[str, Any] = {}
-    for asset_id, weights in zip(grid.ids, grid.weights.T, strict=True):
-        asset = names.get(asset_id) or _asset(asset_id, path)
-        totals[asset] = totals.get(asset, 0) + weights
-    # CASH is also a ticker, but where it makes each row whole the other columns already say what it is.
-    if np.allclose(grid.weights.sum(axis=1), 1, atol=1e-3):
-        totals.pop("CASH", None)
-    totals.pop(CASH, None)
-    assets = sorted(totals)
-    table = np.column_stack([np.zeros((len(grid.dates), 0)), *(totals[asset] for asset in assets)])
-    allocations, targets = Allocations.distinct(tuple(assets), table)
-    dates, rows, lines = np.unique(grid.dates, return_index=True, return_inverse=True)
-    if (conflicts := targets[rows][lines] != targets).any():
-        raise InputError(f"{path}: {grid.dates[conflicts.argmax()]} is listed twice, with different targets")
-    return Recording(
-        path, dates, allocations, targets[rows], None if grid.rebalances is None else grid.rebalances[rows]
-    )
-
-
-def _asset(asset_id: str, path: str) -> str:
-    asset = parse_asset(re.sub(r"^([a-z]+|US):", "", asset_id))
-    if asset is None:
-        raise InputError(f"{path}: {asset_id!r} is not an asset such as SPY, us:SPY or SPY?L=2")
-    return asset_name(*asset)
+    is_first = np.append(True, grid.dates[1:] != grid.dates[:-1])
+    return grid if is_first.all() else grid.take(is_first)

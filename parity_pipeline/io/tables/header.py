@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -13,7 +14,8 @@ DATE_NAMES = (
     *("datetime", "timestamp", "session", "day", "datum", "fecha", "data", "time", "t", "index"),
 )
 SYMBOL_NAMES = ("symbol", "ticker", "asset", "symbols", "tickers")
-_NUMBER = re.compile(r"[$€£+-]?[\d.,]*\d%?")
+_NUMBER = re.compile(r"[\s$€£(+\N{MINUS SIGN}-]*[.,]?\d[\d.,]*([eE][+-]?\d+)?[\s%)]*")
+_DATE_START = re.compile(r"\d+[-/.]\d+[-/.]\d+")
 
 
 class Column(Struct, frozen=True):
@@ -33,9 +35,14 @@ class Header(Struct, frozen=True):
     width: int
 
 
+@lru_cache(maxsize=16_384)
 def key_of(name: str) -> str:
     """A name without its case, spaces, punctuation or a unit in brackets."""
     return re.sub(r"\(.*\)|[\W_]", "", name.lower())
+
+
+def looks_like_number(text: str) -> bool:
+    return _NUMBER.fullmatch(text) is not None
 
 
 def find_header(rows: Sequence[list[str]]) -> Header | None:
@@ -46,8 +53,9 @@ def find_header(rows: Sequence[list[str]]) -> Header | None:
     for number, row in enumerate(rows):
         if not any(row):
             continue
-        column = date_column(row)
-        if column is not None and len(row) > 1 and not looks_like_date(row[min(column + 1, len(row) - 1)]):
+        is_dated = looks_like_date(row[min(named[1] if named else 0, len(row) - 1)])
+        column = None if is_dated else date_column(row)  # in a dated row, TIME is a ticker
+        if column is not None and len(row) > 1 and not _is_dated_title(row[min(column + 1, len(row) - 1)]):
             named = number, column
         elif named and _is_data(row, named[1]):
             return _header(rows, [line for line in filled if line <= named[0]], filled[-1], named[1], number)
@@ -61,14 +69,22 @@ def find_header(rows: Sequence[list[str]]) -> Header | None:
 
 def date_column(names: Sequence[str]) -> int | None:
     # In capitals the short names are tickers: T is AT&T and DAY is Dayforce.
-    keys = [key_of(name) if index == 0 or name not in ("T", "DAY") else "" for index, name in enumerate(names)]
+    tickers = {"T", "DAY"} | ({"TIME", "DATA", "INDEX"} if key_of(names[0]) in ("", *DATE_NAMES) else set())
+    keys = [key_of(name) if index == 0 or name not in tickers else "" for index, name in enumerate(names)]
     found = next((keys.index(name) for name in DATE_NAMES if name in keys), None)
     return None if found is None or (names[0] == "" and keys[found] in ("time", "t", "day", "data")) else found
 
 
+def _is_dated_title(beside_date: str) -> bool:
+    """`Date,2024-01-31` is a title, but `Date,00700` is a header: that is a ticker in Hong Kong."""
+    return looks_like_date(beside_date) and len(beside_date) > 5
+
+
 def _is_data(row: list[str], date_index: int) -> bool:
     dated = date_index < len(row) and looks_like_date(row[date_index])
-    return len(row) > 1 and (dated or any(_NUMBER.fullmatch(cell) for cell in row))
+    if len(row) == 1:  # a row with another separator
+        return not looks_like_date(row[0]) and _DATE_START.match(row[0]) is not None
+    return dated or any(map(looks_like_number, row))
 
 
 def _header(rows: Sequence[list[str]], above: list[int], last: int, date_index: int, first_row: int) -> Header | None:

@@ -5,12 +5,24 @@ from contextlib import suppress
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from msgspec import Struct
 from numpy.typing import NDArray
 
-BLANKS = ("", "-", "--", ".", "null", "none", "nan", "na", "n/a", "#n/a", "<na>")
 _ORNAMENTS = r"[\s\x{a0}\x{202f}$€£'’]"  # noqa: RUF001
 _WITH_POINT = r"^[+-]?(([1-9]\d{0,2}(,\d{3})+|\d+)(\.\d*)?|\.\d+)(e[+-]?\d+)?$|^[+-]?inf(inity)?$"
 _WITH_COMMA = r"^[+-]?([1-9]\d{0,2}(\.\d{3})+|\d+)(,\d+)?(e[+-]?\d+)?$|^[+-]?inf(inity)?$"
+
+
+class Notation(Struct, frozen=True):
+    """What the cells that are not plain numbers mean."""
+
+    blanks: tuple[str, ...]
+    is_accounting: bool  # `(0.30)` is negative, and `-` is zero
+
+
+_NO_VALUE = ("", "null", "none", "nan", "na", "<na>")  # as programs write one
+QUOTES = Notation((*_NO_VALUE, "-", "--", ".", "n/a", "#n/a"), is_accounting=False)
+AMOUNTS = Notation(_NO_VALUE, is_accounting=True)
 
 
 class UnreadableNumberError(ValueError):
@@ -19,11 +31,18 @@ class UnreadableNumberError(ValueError):
         self.row = row
 
 
-def parse_numbers(cells: pa.Array) -> NDArray[np.float64]:
+def parse_numbers(cells: pa.Array, notation: Notation = QUOTES) -> NDArray[np.float64]:
     """NaN where a cell is blank. `60%` is 0.6."""
+    if pa.types.is_boolean(cells.type):
+        cells = pc.utf8_capitalize(cells.cast(pa.string()))  # Arrow would make 1 and 0 of them
+    if pa.types.is_duration(cells.type):
+        raise pa.ArrowTypeError  # as text, they would be counts of their unit
     with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
         return _doubles(cells)
-    text = _bare(cells)
+    text = pc.replace_substring(_bare(cells, notation), "\N{MINUS SIGN}", "-")
+    if notation.is_accounting:
+        text = pc.replace_substring_regex(text, "^[-\N{EN DASH}\N{EM DASH}]%?$", "0")
+        text = pc.replace_substring_regex(text, r"^\(([^)]+)\)(%?)$", r"-\1\2")
     percent = pc.ends_with(text, "%").fill_null(False).to_numpy(zero_copy_only=False)
     text = pc.utf8_rtrim(text, "%")
     with_point, with_comma = (
@@ -32,7 +51,7 @@ def parse_numbers(cells: pa.Array) -> NDArray[np.float64]:
     )
     if with_point.all() and with_comma.all() and (row := pc.index(pc.match_substring(text, ","), True).as_py()) >= 0:
         problem = "is ambiguous: its comma could mark decimals or thousands; save the numbers as 1234.5"
-        raise UnreadableNumberError(row, f"{cells[row].as_py()!r} {problem}")
+        raise UnreadableNumberError(row, f"{str(cells[row])[:60]!r} {problem}")
     if with_point.all():
         text = pc.replace_substring(text, ",", "")
     elif with_comma.all():
@@ -40,7 +59,7 @@ def parse_numbers(cells: pa.Array) -> NDArray[np.float64]:
     else:
         row = int(np.argmin(max(with_point, with_comma, key=np.sum)))
         problem = "has another decimal mark than the rest" if with_point[row] or with_comma[row] else "is not a number"
-        raise UnreadableNumberError(row, f"{cells[row].as_py()!r} {problem}")
+        raise UnreadableNumberError(row, f"{str(cells[row])[:60]!r} {problem}")
     return _doubles(text) / np.where(percent, 100, 1)
 
 
@@ -57,9 +76,9 @@ def is_prose(cells: pa.Array) -> bool:
     return pc.any(pc.match_substring_regex(_bare(cells), r"^[+-]?[\d.,]+(e[+-]?\d+)?%?$")).as_py() is False
 
 
-def _bare(cells: pa.Array) -> pa.Array:
+def _bare(cells: pa.Array, notation: Notation = QUOTES) -> pa.Array:
     text = pc.utf8_lower(pc.replace_substring_regex(cells.cast(pa.string()), _ORNAMENTS, ""))
-    return pc.if_else(pc.is_in(text, pa.array(BLANKS)), None, text)
+    return pc.if_else(pc.is_in(text, pa.array(notation.blanks)), None, text)
 
 
 def _doubles(cells: pa.Array) -> NDArray[np.float64]:
