@@ -105,17 +105,19 @@ def prove(
     end: Day = None,
     tolerance: float | None = None,
     seed: int = 0,
+    accept_conditional: bool = False,
     config: Location | None = None,
     out: Location | None = None,
     workers: int | None = None,
     cluster: str | None = None,
 ) -> "Proofs":
     """Prove each pair for all prices, or search for prices that refute it."""
-    from parity_pipeline.tasks.prove import prove_fleet  # loads the solver
+    from parity_pipeline.tasks.prove import clear_proofs, prove_fleet  # loads the solver
 
+    clear_proofs(_path(out))
     settings = load_settings(_path(config), tolerance=tolerance, start=start, end=end)
     with running_on(workers, cluster) as runner:
-        proofs = prove_fleet(_sources(pairs, settings), settings, runner, seed)
+        proofs = prove_fleet(_sources(pairs, settings), settings, runner, seed, accept_conditional=accept_conditional)
     if out is not None:
         proofs.write(Path(out))
     return proofs

@@ -78,8 +78,7 @@ class Gate:
             if prices.refusals and (faults := self.faults_touching(pair, course)):
                 raise InputError("the prices are refused:\n" + refusal(faults, self.settings.accept))
             for feature in pair.features:
-                if feature.leverage is not None:
-                    self.features.closes(feature.symbol, feature.leverage, feature.expense)
+                self.features.require(feature)
         except InputError as error:
             raise InputError(f"{pair.origin}: {error}") from None
         return course

@@ -7,8 +7,10 @@ not, and one bit flips `price > sma` on a tie. Each function gives the values fr
 from collections.abc import Callable
 
 import numpy as np
+import pandas as pd
 
-from parity_pipeline.livefolio.terms import Feature, Kind
+from parity_pipeline.calendars import Dates
+from parity_pipeline.livefolio.terms import CalendarField, Feature, Kind
 from parity_pipeline.prices.model import Closes
 
 
@@ -30,6 +32,18 @@ def leveraged(closes: Closes, leverage: float, expense: float) -> Closes:
         factors[1::2] = 1 + leverage * _return(closes, 1)
         running: Closes = factors.cumprod()[::2]
     return running
+
+
+def calendar_values(field: CalendarField, dates: Dates) -> Closes:
+    """Each counts from 1, the week from Monday."""
+    index = pd.DatetimeIndex(dates)
+    fields = {
+        "Month": index.month,
+        "Day of Week": index.dayofweek + 1,
+        "Day of Month": index.day,
+        "Day of Year": index.dayofyear,
+    }
+    return np.asarray(fields[field.name], np.float64)
 
 
 def _mean(values: Closes) -> float:

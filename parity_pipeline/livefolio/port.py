@@ -4,137 +4,93 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
-from parity_pipeline.assets import Allocation, number
+from parity_pipeline.assets import is_interest_rate, symbol_of
 from parity_pipeline.io import limits
-from parity_pipeline.livefolio.terms import Comparison, Feature, Operand
+from parity_pipeline.livefolio.proof.warmup import first_state_condition, memories_start_together, warmups
+from parity_pipeline.livefolio.spec_writer import SpecWriter, TooLargeError
+from parity_pipeline.livefolio.terms import Comparison
 from parity_pipeline.livefolio.v03.schema import Strategy
 
 _NEAREST_FREQUENCY = {"Bi-monthly": "Monthly", "Every 4 Months": "Quarterly", "Semiannually": "Quarterly"}
 _LINE_WIDTH = 110
+_MOST_LAID_OUT = 2**19  # bytes without white space; nobody reads a larger spec
 
 
 class Port(Struct, frozen=True):
-    """With `obstacles`, `spec` is only the nearest port, or None if there is not even that."""
+    """With `obstacles`, `spec` is only the nearest port, or None if there is not even that.
+
+    With a `condition` and no obstacles, it is right but for a band's first state, which no port can mend.
+    """
 
     spec: dict[str, Any] | None
     obstacles: list[str]
+    condition: str | None = None
 
     @property
     def is_exact(self) -> bool:
-        return not self.obstacles
+        return not self.obstacles and not self.condition
 
     def to_json(self) -> str:
-        return "" if self.spec is None else _layout(self.spec, "") + "\n"
-
-
-class _TooLargeError(Exception):
-    pass
+        """Laid out for reading, unless that would take it past the size that `check` reads."""
+        if self.spec is None:
+            return ""
+        compact = msgspec.json.encode(self.spec)
+        if len(compact) <= _MOST_LAID_OUT and len((text := _layout(self.spec, "")).encode()) < limits.DOCUMENT_BYTES:
+            return text + "\n"
+        return compact.decode() + "\n"
 
 
 def port_strategy(strategy: Strategy) -> Port:
-    writer = _Writer(strategy)
+    if calendar := [(place, field) for place, signal in _signals(strategy) for field in signal.calendar_fields]:
+        return Port(None, [f"{place}: v0.4 has no {field}, and no port comes near" for place, field in calendar])
     try:
-        features = [writer.feature(feature) for feature in strategy.features]
-        rules = writer.node({}, 1)
-    except _TooLargeError:
-        limit = f"{limits.TREE_NODES:,} nodes or {limits.TREE_DEPTH} levels"
+        spec = SpecWriter(strategy).spec(_NEAREST_FREQUENCY.get(strategy.frequency, strategy.frequency))
+    except TooLargeError as limit:
         return Port(None, [f"rules: v0.4 has no AND, and copying the branches would take more than {limit}"])
-    spec = {
-        "kind": "tactical/v1",
-        "universe": list(writer.universe.values()),
-        **({"synthetics": list(writer.synthetics.values())} if writer.synthetics else {}),
-        "rebalance": {"frequency": _NEAREST_FREQUENCY.get(strategy.frequency, strategy.frequency)},
-        "features": features,
-        "rules": rules,
-    }
-    return Port(spec, list(_obstacles(strategy)))
+    if obstacles := [*_schedule_obstacles(strategy), *_signal_obstacles(strategy), *_holding_obstacles(strategy)]:
+        return Port(spec, obstacles)
+    waits = warmups(strategy.features)
+    older = [band for _, band in _signals(strategy) if band.remembers and not memories_start_together(band, waits)]
+    return Port(spec, [], condition=first_state_condition(older) if older else None)
 
 
-def _obstacles(strategy: Strategy) -> Iterator[str]:
+def _signals(strategy: Strategy) -> Iterator[tuple[str, Comparison]]:
+    for index, rule in enumerate(strategy.rules):
+        for number, signal in enumerate(rule.signals):
+            yield strategy.signal_place(index, number), signal
+
+
+def _schedule_obstacles(strategy: Strategy) -> Iterator[str]:
     if strategy.frequency in _NEAREST_FREQUENCY:
         yield f"freq: v0.4 has no {strategy.frequency} frequency"
     if strategy.offset and strategy.frequency != "Daily":
         yield f"offset: v0.4 has no offset; it rebalances on a period's last session, and this is {strategy.offset} off"
-    warmup = max((feature.warmup for feature in strategy.features), default=0)
+
+
+def _signal_obstacles(strategy: Strategy) -> Iterator[str]:
+    for place, signal in _signals(strategy):
+        if signal.remembers and strategy.frequency != "Daily":
+            band = place if strategy.is_stored else f"{place}.tolerance"
+            yield f"{band}: v0.3 moves a band's memory every day, and v0.4 only on rebalance dates"
+        rates = [feature.symbol for feature in signal.features if is_interest_rate(feature.symbol)]
+        if rates and strategy.frequency in ("Daily", "Weekly"):
+            yield (
+                f"{place}: {rates[0]} has no bar on a bond holiday, when v0.3 reads this signal as false "
+                "and v0.4 uses the bar before"
+            )
+
+
+def _holding_obstacles(strategy: Strategy) -> Iterator[str]:
     for index, rule in enumerate(strategy.rules):
-        for position, signal in enumerate(rule.signals):
-            place = f"rules[{index}].when[{position}].tolerance"
-            if signal.remembers and strategy.frequency != "Daily":
-                yield f"{place}: v0.3 moves a band's memory every day, and v0.4 only on rebalance dates"
-            elif signal.remembers and [feature.warmup for feature in signal.features] != [warmup]:
-                yield (
-                    f"{place}: v0.3 can start this band's memory before v0.4 first visits it. "
-                    "The port is right only for a range that starts on a date outside the band"
-                )
-
-
-class _Writer:
-    def __init__(self, strategy: Strategy) -> None:
-        self._rules = strategy.rules
-        banded = dict.fromkeys(signal for rule in strategy.rules for signal in rule.signals if signal.band)
-        self._band_ids = {signal: f"band{number}" for number, signal in enumerate(banded, 1)}
-        # A band's memory moves only when it is visited, so a daily port visits every band first.
-        self._hoisted = [signal for signal in banded if signal.remembers and strategy.frequency == "Daily"]
-        self._nodes = 0
-        self.universe: dict[str, dict[str, str]] = {}
-        self.synthetics: dict[str, dict[str, Any]] = {}
-
-    def node(self, known: dict[Comparison, bool], depth: int) -> dict[str, Any]:
-        self._nodes += 1
-        if self._nodes > limits.TREE_NODES or depth > limits.TREE_DEPTH:
-            raise _TooLargeError
-        rule = next(rule for rule in self._rules if all(known.get(signal, True) for signal in rule.signals))
-        signal = next((signal for signal in (*self._hoisted, *rule.signals) if signal not in known), None)
-        if signal is None:
-            return {"op": "allocate", "weights": self._weights(rule.allocation)}
-        then, otherwise = self.node(known | {signal: True}, depth + 1), self.node(known | {signal: False}, depth + 1)
-        if then == otherwise and not signal.remembers:
-            return then
-        return {"op": "if", "cond": self._cond(signal), "then": then, "else": otherwise}
-
-    def feature(self, feature: Feature) -> dict[str, Any]:
-        asset = self._asset(feature.symbol, 1 if feature.leverage is None else feature.leverage)
-        numbers = {key: value for key, value in (("period", feature.period), ("delay", feature.delay)) if value}
-        return {"id": _feature_id(feature), "kind": feature.kind, "asset": asset, **numbers}
-
-    def _cond(self, signal: Comparison) -> dict[str, Any]:
-        cond: dict[str, Any] = {"op": signal.op, "left": _operand(signal.left), "right": _operand(signal.right)}
-        if signal.band:
-            mode = "relative" if signal.band.relative else "absolute"
-            cond |= {"id": self._band_ids[signal], "tolerance": {"value": _plain(signal.band.width), "mode": mode}}
-        return cond
-
-    def _weights(self, allocation: Allocation) -> dict[str, float]:
-        weights = {}
-        for name, weight in sorted(allocation, key=lambda held: -held[1]):
-            symbol, _, leverage = name.partition("?L=")
-            weights[self._asset(symbol, float(leverage or 1))["id"]] = _plain(weight)
-        return weights
-
-    def _asset(self, symbol: str, leverage: float) -> dict[str, str]:
-        asset = self.universe.setdefault(f"us:{symbol}", {"id": f"us:{symbol}", "symbol": symbol})
-        if leverage == 1:
-            return asset
-        times = number(leverage)
-        synthetic = {"id": f"us:{symbol}_{times}x", "symbol": f"{symbol}{times}X"}
-        self.synthetics[synthetic["id"]] = {**synthetic, "underlying": asset, "leverage": _plain(leverage)}
-        return self.universe.setdefault(synthetic["id"], synthetic)
-
-
-def _feature_id(feature: Feature) -> str:
-    leverage = "" if feature.leverage is None else f"_{number(feature.leverage)}x"
-    delay = f"_delay{feature.delay}" if feature.delay else ""
-    return f"{feature.symbol.lower()}{leverage}_{feature.kind}{feature.period or ''}{delay}"
-
-
-def _operand(operand: Operand) -> dict[str, str] | float:
-    return {"ref": _feature_id(operand)} if isinstance(operand, Feature) else _plain(operand)
-
-
-def _plain(value: float) -> float:
-    return int(value) if value.is_integer() and abs(value) < 1e15 else value
+        for asset, weight in rule.allocation:
+            if is_interest_rate(symbol_of(asset)):
+                problem = "v0.3 takes it for cash that earns or pays interest, and v0.4 would buy it like a share"
+                yield f"{strategy.rule_place(index)}: holds the rate {asset}; {problem}"
+            elif weight < 0:
+                yield f"{strategy.rule_place(index)}: is short of {asset}, and v0.4 never goes short"
 
 
 def _layout(value: Any, indent: str) -> str:

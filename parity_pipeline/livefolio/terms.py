@@ -4,14 +4,14 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
-from parity_pipeline.assets import CASH, is_interest_rate, is_symbol, number
+from parity_pipeline.assets import CASH, is_symbol, number
 from parity_pipeline.io import limits
 from parity_pipeline.io.documents import Misplaced
 
 Kind: TypeAlias = Literal["price", "sma", "ema", "rsi", "return", "return_abs", "volatility", "drawdown"]
 Operator: TypeAlias = Literal["gt", "lt", "gte", "lte", "eq"]
 Side: TypeAlias = Literal["v03", "v04"]
-
+CalendarName: TypeAlias = Literal["Month", "Day of Week", "Day of Month", "Day of Year"]
 
 # JSON has one kind of number, so 200.0 is as good a period as 200.
 Period: TypeAlias = Annotated[float, Meta(ge=1, le=limits.PERIOD, multiple_of=1)]
@@ -26,6 +26,8 @@ MIRRORED: dict[Operator, Operator] = {"gt": "lt", "lt": "gt", "gte": "lte", "lte
 NEGATED: dict[Operator, Operator] = {"gt": "lte", "lt": "gte", "gte": "lt", "lte": "gt"}
 FRACTIONS = frozenset({"return", "volatility", "drawdown"})
 LEVELS = frozenset({"price", "sma", "ema", "return_abs"})  # measured in the price's own unit
+# The interest rates that livefolio knows. They are in percent, and may be 0 or below.
+RATES = frozenset({"DTB3", "DTB6", "DFF", "DGS3MO", "DGS6MO"} | {f"DGS{n}" for n in (1, 2, 3, 5, 7, 10, 20, 30)})
 
 _TITLES = {"sma": "SMA", "ema": "EMA", "rsi": "RSI", "return_abs": "AbsReturn"}
 
@@ -50,6 +52,11 @@ class Feature(Struct, frozen=True, cache_hash=True, gc=False):
         return self.period - (self.kind in ("sma", "ema", "drawdown")) + self.delay
 
     @property
+    def divides(self) -> bool:
+        """Whether it divides by its symbol's closes, which must then be above 0."""
+        return self.kind in FRACTIONS or self.leverage is not None
+
+    @property
     def series(self) -> str:
         name = self.symbol if self.leverage is None else f"{self.symbol}?L={number(self.leverage)}"
         return f"{name} less {number(self.expense)} a year" if self.expense else name
@@ -59,7 +66,16 @@ class Feature(Struct, frozen=True, cache_hash=True, gc=False):
         return f"{title} with delay {self.delay}" if self.delay else title
 
 
-Operand: TypeAlias = Feature | float
+class CalendarField(Struct, frozen=True, gc=False):
+    """A number that v0.3 reads from the date. It needs no prices, and v0.4 has nothing like it."""
+
+    name: CalendarName
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Operand: TypeAlias = Feature | CalendarField | float
 
 
 class Band(Struct, frozen=True, gc=False):
@@ -81,6 +97,10 @@ class Comparison(Struct, frozen=True, cache_hash=True, gc=False):
         return [operand for operand in (self.left, self.right) if isinstance(operand, Feature)]
 
     @property
+    def calendar_fields(self) -> list[CalendarField]:
+        return [operand for operand in (self.left, self.right) if isinstance(operand, CalendarField)]
+
+    @property
     def remembers(self) -> bool:
         return self.band is not None and self.op != "eq"
 
@@ -90,7 +110,7 @@ class Comparison(Struct, frozen=True, cache_hash=True, gc=False):
 
 
 def describe_operand(operand: Operand) -> str:
-    return str(operand) if isinstance(operand, Feature) else number(operand)
+    return str(operand) if isinstance(operand, Feature | CalendarField) else number(operand)
 
 
 def parse_symbol(text: str, place: str) -> str:
@@ -100,5 +120,5 @@ def parse_symbol(text: str, place: str) -> str:
 
 
 def require_readable(symbol: str, place: str) -> None:
-    if symbol == CASH or is_interest_rate(symbol):
-        raise Misplaced(place, f"indicators on cash or an interest rate ({symbol}) are not supported")
+    if symbol == CASH:
+        raise Misplaced(place, f"what an indicator on cash ({CASH}) gives is not established, so it is refused")

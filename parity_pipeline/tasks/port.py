@@ -16,7 +16,7 @@ from parity_pipeline.pairs.sources import Source, find_sources
 
 class Outcome(Struct, frozen=True):
     folder: str
-    fate: Literal["written", "kept", "inexact", "error"]
+    fate: Literal["written", "conditional", "kept", "inexact", "error"]
     reasons: list[str] = []
 
 
@@ -34,7 +34,7 @@ def port_path(path: Path) -> Port:
 
 
 def port_folders(paths: Iterable[Path]) -> Iterator[Outcome]:
-    """Writes each missing `v04.json` for which there is an exact port."""
+    """Writes each missing `v04.json` for which there is an exact or a conditional port."""
     for source in find_sources(paths):
         try:
             yield _port_folder(source)
@@ -50,7 +50,9 @@ def _port_folder(source: Source) -> Outcome:
     if "v03.json" not in source.files:
         raise InputError(f"{source.origin}: has no v03.json")
     port = port_file(source.files["v03.json"])
-    if not port.is_exact:
+    if port.obstacles:
         return Outcome(source.origin, "inexact", port.obstacles)
     write_file(Path(source.origin, "v04.json"), port.to_json().encode(), overwrite=False)
+    if port.condition:
+        return Outcome(source.origin, "conditional", [port.condition])
     return Outcome(source.origin, "written")

@@ -1,6 +1,5 @@
 """Proving a fleet, and writing the proofs with their counterexamples."""
 
-import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,13 +9,16 @@ from msgspec import Struct
 
 from parity_pipeline.errors import InputError
 from parity_pipeline.gate.stages import Gate
-from parity_pipeline.io.files import write_file
+from parity_pipeline.io import outputs
 from parity_pipeline.livefolio.proof.verdicts import ProofKind, prove_port
 from parity_pipeline.pairs.pair import BadPair, Pair, read_pair
 from parity_pipeline.pairs.sources import NO_PAIRS, Source, repeated_name
 from parity_pipeline.parallel import Runner
 from parity_pipeline.prices.model import Prices
 from parity_pipeline.settings import Settings
+from parity_pipeline.tasks.counterexamples import Counterexamples, counterexamples_named_in
+
+_LISTING = "proof.json"
 
 
 class Proof(Struct, omit_defaults=True):
@@ -29,43 +31,57 @@ class Proof(Struct, omit_defaults=True):
 
 
 class Proofs(Struct, frozen=True):
-    """True only when every pair is proved. `counterexamples` holds each price file's bytes by its path."""
+    """True only when every pair is proved, or with `accept_conditional` proved or conditional.
+
+    `counterexamples` holds each price file's bytes by its path.
+    """
 
     pairs: list[Proof]
     counterexamples: dict[str, bytes]
+    accept_conditional: bool = False
 
     def __bool__(self) -> bool:
-        return all(proof.proof == "proved" for proof in self.pairs)
+        accepted = ("proved", "conditional") if self.accept_conditional else ("proved",)
+        return all(proof.proof in accepted for proof in self.pairs)
 
     @property
     def exit_status(self) -> int:
-        return 2 if any(proof.error for proof in self.pairs) else 0 if self else 1
+        if any(proof.error for proof in self.pairs):
+            return 2
+        return 0 if self else 1
 
     def write(self, folder: Path) -> None:
-        for path, data in self.counterexamples.items():
-            write_file(folder / path, data)
-        write_file(folder / "proof.json", msgspec.json.format(msgspec.json.encode({"pairs": self.pairs})) + b"\n")
+        clear_proofs(folder)
+        listing = msgspec.json.format(msgspec.json.encode({"pairs": self.pairs})) + b"\n"
+        files = {_LISTING: listing, **self.counterexamples}
+        outputs.publish(folder, files, list(files))
 
 
-def prove_fleet(sources: Sequence[Source], settings: Settings, runner: Runner, seed: int) -> Proofs:
+def clear_proofs(folder: Path | None) -> None:
+    """Remove an earlier run's `proof.json` and its counterexamples, but none that a report there still names."""
+    if folder is None:
+        return
+    own = set(counterexamples_named_in(folder / _LISTING))
+    if own:
+        own.difference_update(counterexamples_named_in(folder / outputs.REPORTS[0]))
+    outputs.clear(folder, [_LISTING, *sorted(own)])
+
+
+def prove_fleet(
+    sources: Sequence[Source], settings: Settings, runner: Runner, seed: int, *, accept_conditional: bool = False
+) -> Proofs:
     if not sources:
         raise InputError(NO_PAIRS)
-    proofs = Proofs([], {})
+    proofs, counterexamples = [], Counterexamples()
     firsts: dict[str, Source] = {}
-    stems: set[str] = set()
     for source, (proof, prices) in zip(sources, runner.map(partial(_prove, seed=seed), settings, sources), strict=True):
         if (first := firsts.setdefault(proof.name, source)) is not source:
             repeated = BadPair(proof.name, source.origin, repeated_name(proof.name, source.origin, first.origin))
             proof, prices = prove_pair(repeated, settings, seed)
         if prices:
-            stem = re.sub(r"[^A-Za-z0-9_-]", "_", proof.name)[:80]
-            while stem.lower() in stems:
-                stem += f"-{len(proofs.pairs)}"
-            stems.add(stem.lower())
-            proof.counterexample = f"counterexamples/{stem}.csv"
-            proofs.counterexamples[proof.counterexample] = prices
-        proofs.pairs.append(proof)
-    return proofs
+            proof.counterexample = counterexamples.add(proof.name, prices)
+        proofs.append(proof)
+    return Proofs(proofs, counterexamples.files, accept_conditional)
 
 
 def prove_pair(pair: Pair | BadPair, settings: Settings, seed: int) -> tuple[Proof, bytes | None]:

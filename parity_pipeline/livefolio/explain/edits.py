@@ -27,7 +27,7 @@ class Editor:
                 index = self._spec.feature_ids.index(self._node(step.place)["cond"][key]["ref"])
                 yield from _feature_edits(f"features[{index}]", has, needs)
             else:
-                value = f"a ref to {needs}" if isinstance(needs, Feature) else number(needs)
+                value = f"a ref to {needs}" if isinstance(needs, Feature) else describe_operand(needs)
                 yield f"set {cond}.{key} to {value} (it is {describe_operand(has)})"
         if own.op != wanted.op:
             yield f'set {cond}.op to "{wanted.op}" (it is "{own.op}")'

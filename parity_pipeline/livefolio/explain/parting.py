@@ -94,7 +94,7 @@ class Tracer:
             instead = f"test {unasked.comparison} in its place" if unasked else "remove it"
             return Parting(unasked, invented, [f"{invented.place}.cond is no comparison of v0.3: {instead}"])
         if unasked and unasked.comparison in self._signals.ported:
-            why = f"v0.3's {unasked.place.partition('.')[0]} is out of order, cut short or left out"
+            why = f"v0.3's {unasked.place.rpartition('.')[0]} is out of order, cut short or left out"
             return Parting(unasked, None, [f"test {unasked.comparison} before reaching {leaf.place}: {why}"])
         if unasked:
             return Parting(unasked, None, [f"add the test of {unasked.comparison}, which the port leaves out"])

@@ -66,7 +66,7 @@ def on_every_outcome(
 
     matching = {rule.place: everywhere for rule in old.branches}
     for signal in old.steps:
-        matching[signal.place.partition(".")[0]] &= toss(signal.comparison)
+        matching[signal.place.rpartition(".")[0]] &= toss(signal.comparison)
     wanted, undecided = [], everywhere
     for rule in old.branches:
         wanted.append((rule.allocation, undecided & matching[rule.place]))

@@ -6,9 +6,9 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from parity_pipeline.livefolio.proof.solver import Argument
+from parity_pipeline.livefolio.proof.equivalence import Equivalence
 from parity_pipeline.livefolio.v03.schema import Strategy
-from parity_pipeline.livefolio.v04.schema import Spec
+from parity_pipeline.livefolio.v04.schema import Spec, forks
 from parity_pipeline.prices.model import Prices
 
 ProofKind: TypeAlias = Literal["proved", "conditional", "refuted", "unknown"]
@@ -39,12 +39,24 @@ def prove_port(
     """
     if strategy.is_unsettled:
         return Outcome("unknown", "v03.json must say `delay_applied`; `parity check` tells which")
-    argument = Argument(strategy, spec, tolerance, starts_with_prices=False)
-    reason = f"the SDK would not trade it: {spec.untradable[0]}" if spec.untradable else argument.doubt()
-    if reason is None:
-        return Outcome("proved")
-    from parity_pipeline.livefolio.proof.search import Search  # brings Pandera, which a proof does not need
+    equivalence = Equivalence(strategy, spec, tolerance)
+    if spec.untradable:
+        reason = f"the SDK would not trade it: {spec.untradable[0]}"
+    elif (finding := equivalence.decide()).why_unproved:
+        reason = finding.why_unproved
+    else:
+        return Outcome("conditional", condition=finding.condition) if finding.condition else Outcome("proved")
+    # These bring Pandera, which a proof does not need.
+    from parity_pipeline.livefolio.proof.markets import Markets
+    from parity_pipeline.livefolio.proof.search import find_counterexample
 
-    if prices := Search(strategy, spec, argument, start=start, end=end, fails=fails, seed=seed).counterexample():
-        return Outcome("refuted", reason, counterexample=prices)
+    counterexample = find_counterexample(
+        Markets(strategy, spec, start=start, end=end),
+        equivalence.scenarios(),
+        comparisons=sum(len(rule.signals) for rule in strategy.rules) + len(list(forks(spec.root))),
+        fails=fails,
+        seed=seed,
+    )
+    if counterexample:
+        return Outcome("refuted", reason, counterexample=counterexample)
     return Outcome("unknown", f"{reason}, but the search found no prices on which the gate fails")

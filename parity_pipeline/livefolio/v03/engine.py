@@ -1,7 +1,7 @@
 """The v0.3 engine: its calendar is its bars, an undefined signal is false, and bands move every day."""
 
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -9,11 +9,26 @@ from parity_pipeline import days
 from parity_pipeline.days import Days
 from parity_pipeline.livefolio.decisions import Bounds, Branch, Decisions, Step, Trace, carried
 from parity_pipeline.livefolio.features import DatedFeatures, cache_slots
-from parity_pipeline.livefolio.terms import Band, Comparison, Feature, Operand
+from parity_pipeline.livefolio.indicators import calendar_values
+from parity_pipeline.livefolio.terms import RATES, Band, CalendarField, Comparison, Feature, Operand
 from parity_pipeline.livefolio.v03.schema import Frequency, Strategy
 from parity_pipeline.prices.model import Closes
 
 _MONTHS = {"Monthly": 1, "Bi-monthly": 2, "Quarterly": 3, "Every 4 Months": 4, "Semiannually": 6, "Yearly": 12}
+_EVERY_DAY: Days = -1
+
+
+class _SignalResult(NamedTuple):
+    true: Days
+    was_true: Days = 0  # a band's memory going into each date
+    was_false: Days = 0
+
+
+class _Schedule(NamedTuple):
+    rebalances: Days = 0
+    present: Days = 0  # the dates with a target
+    unfinished: int | None = None  # the position of an unfinished period's rebalance
+    moved: Days = 0  # rebalance dates gained or lost through missing trading days
 
 
 class V03Engine:
@@ -33,10 +48,12 @@ class V03Engine:
         for index, rule in enumerate(strategy.rules):
             matching = undecided
             for number, signal in enumerate(rule.signals):
-                outcome = self._signal(signal, trading_days if signal.band and len(signal.features) < 2 else -1)
-                steps.append(Step(f"rules[{index}].when[{number}]", signal, matching, *outcome))
-                matching &= outcome[0]
-            branches.append(Branch(f"rules[{index}]", rule.allocation, matching))
+                # A threshold or a calendar type has a value on trading days only, so a band on one starts with them.
+                countable = trading_days if signal.band and len(signal.features) < 2 else _EVERY_DAY
+                result = self._signal(signal, countable)
+                steps.append(Step(strategy.signal_place(index, number), signal, matching, *result))
+                matching &= result.true
+            branches.append(Branch(strategy.rule_place(index), rule.allocation, matching))
             undecided ^= matching
         finished = covered & days.before(unfinished) if unfinished is not None else covered
         bounds = Bounds(trading_days, covered, finished, moved, self._ready(strategy, trading_days))
@@ -50,6 +67,8 @@ class V03Engine:
 
     def _values(self, operand: Operand) -> Closes:
         """On the timeline, and NaN off the symbol's own bars."""
+        if isinstance(operand, CalendarField):
+            return calendar_values(operand, self._market.timeline.dates)
         if not isinstance(operand, Feature):
             return np.broadcast_to(operand, len(self._market.timeline))
         values = np.full(len(self._market.timeline), np.nan)
@@ -57,40 +76,34 @@ class V03Engine:
         values[bars] = self._market.features.values(operand.undelayed)[: len(bars)]
         return values
 
-    def _compute_signal(self, signal: Comparison, countable: Days) -> tuple[Days, Days, Days]:
-        """Where it is true, and its memory. A threshold exists on trading days only, which `countable` then gives."""
+    def _compute_signal(self, signal: Comparison, countable: Days) -> _SignalResult:
         left, right = self.values(signal.left), self.values(signal.right)
+        plain = left > right if signal.op == "gt" else left < right if signal.op == "lt" else left == right
         if signal.band is None:
-            plain = left > right if signal.op == "gt" else left < right if signal.op == "lt" else left == right
-            return days.from_flags(plain), 0, 0
+            return _SignalResult(days.from_flags(plain))
         low, high = self.edges(signal.band, right)
         if signal.op == "eq":
-            return days.from_flags((low <= left) & (left <= high)), 0, 0
-        tests = (
-            (left > right, left >= low, left > high) if signal.op == "gt" else (left < right, left <= high, left < low)
+            return _SignalResult(days.from_flags((low <= left) & (left <= high)))
+        return _remember(
+            valued=days.from_flags(~np.isnan(left + right)) & countable,
+            starts_true=days.from_flags(plain),
+            stays_true=days.from_flags(left >= low if signal.op == "gt" else left <= high),
+            turns_true=days.from_flags(left > high if signal.op == "gt" else left < low),
         )
-        valued = days.from_flags(~np.isnan(left + right)) & countable
-        if not valued:
-            return 0, 0, 0
-        starts, stays, turns = (days.from_flags(test) & valued for test in tests)
-        opening = 1 << days.first(valued)
-        later = days.span(days.first(valued) + 1, days.last(valued))
-        memory = days.recur(turns & later | starts & opening, stays & later | later & ~valued)
-        return memory & valued, memory << 1 & later, ~(memory << 1) & later
 
     def _compute_calendar(self, read: frozenset[str], held: frozenset[str], in_range: Days) -> tuple[Days, Days]:
         trading_days = 0
         for symbol in (read | held) & self._market.symbols or self._market.symbols:
-            trading_days |= self._market.bars(symbol) & in_range
+            bars = self._market.bars(symbol)
+            if symbol in RATES:  # a bond holiday is a trading day too
+                bars = days.span(days.first(bars), days.last(bars))
+            trading_days |= bars & in_range
         last = min(map(days.last, [trading_days, *map(self._market.bars, read)]))
         return trading_days, in_range & days.before(last + 1)
 
-    def _compute_schedule(
-        self, trading_days: Days, frequency: Frequency, offset: int
-    ) -> tuple[Days, Days, int | None, Days]:
-        """The rebalance dates, the dates with a target, the unfinished period's rebalance, and what gaps moved."""
+    def _compute_schedule(self, trading_days: Days, frequency: Frequency, offset: int) -> _Schedule:
         if not trading_days:
-            return 0, 0, None, 0
+            return _Schedule()
         rebalances = self._rebalances(trading_days, frequency, offset)
         present = trading_days & ~days.before(days.first(rebalances)) if rebalances else 0
         last, unfinished = days.last(trading_days), None
@@ -99,7 +112,7 @@ class V03Engine:
             unfinished = numbered.item(-1 - offset) if 0 <= offset < len(numbered) else None
         whole = days.span(days.first(trading_days), last)
         moved = 0 if whole == trading_days else rebalances ^ self._rebalances(whole, frequency, offset)
-        return rebalances, present, unfinished, moved
+        return _Schedule(rebalances, present, unfinished, moved)
 
     def _rebalances(self, trading_days: Days, frequency: Frequency, offset: int) -> Days:
         if frequency == "Daily":
@@ -122,3 +135,20 @@ class V03Engine:
                 return None
             ready = max(ready, first)
         return ready
+
+
+def _remember(*, valued: Days, starts_true: Days, stays_true: Days, turns_true: Days) -> _SignalResult:
+    """A band's results.
+
+    On the first date with a value the result is `starts_true`. Later it is `stays_true` if the last result was
+    true, and else `turns_true`. On a date without a value the signal is false, and the memory stays as it was.
+    """
+    if not valued:
+        return _SignalResult(true=0)
+    first_date = 1 << days.first(valued)
+    later = days.span(days.first(valued) + 1, days.last(valued))
+    true_after_false = (starts_true & first_date) | (turns_true & valued & later)
+    true_after_true = (stays_true | ~valued) & later
+    memory = days.recur(true_after_false, true_after_true)
+    was_true = (memory << 1) & later
+    return _SignalResult(true=memory & valued, was_true=was_true, was_false=later ^ was_true)

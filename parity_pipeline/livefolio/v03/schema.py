@@ -1,45 +1,17 @@
-"""A v0.3 strategy: `v03.json` as users write it, checked and put in the shared terms."""
+"""A v0.3 strategy: `v03.json` in either form, checked and put in the shared terms."""
 
-import re
-from functools import lru_cache
-from typing import Annotated, Literal, TypeAlias, get_args
+from msgspec import UNSET, Struct
 
-import msgspec
-from msgspec import UNSET, Meta, Struct, UnsetType
-
-from parity_pipeline.assets import CASH, Allocation, allocation_of, asset_name, parse_asset
+from parity_pipeline.assets import Allocation
 from parity_pipeline.errors import InputError
 from parity_pipeline.io import limits
-from parity_pipeline.io.documents import Misplaced, decode_json, one_of
+from parity_pipeline.io.documents import Misplaced
 from parity_pipeline.io.files import File
-from parity_pipeline.livefolio import terms
-from parity_pipeline.livefolio.terms import Band, Comparison, Feature, Kind, Operand, Operator
-
-Frequency: TypeAlias = Literal[
-    "Daily", "Weekly", "Monthly", "Bi-monthly", "Quarterly", "Every 4 Months", "Semiannually", "Yearly"
-]
-
-_KINDS: dict[str, Kind] = {
-    "Price": "price",
-    "SMA": "sma",
-    "EMA": "ema",
-    "RSI": "rsi",
-    "Return": "return",
-    "Volatility": "volatility",
-    "Drawdown": "drawdown",
-}
-_OPERATORS: dict[str, Operator] = {">": "gt", "<": "lt", "=": "eq"}
-_UNSUPPORTED = re.compile(r"VIX|VIX3M|T\d+[MY]|Month|Day of (Week|Month|Year)")
-_HINTS = {
-    "freq": one_of(get_args(Frequency)),
-    "comparison": one_of(_OPERATORS),
-    "unit": one_of(["%", "bps", "std"]),
-    "lookback": terms.PERIOD_HINT,
-    "delay": terms.DELAY_HINT,
-    "offset": "a whole number of trading days",
-    "tolerance": "a number from 0",
-    "hold": 'a list of pairs, such as [["SPY", 0.6], ["IEF", 0.4]]',
-}
+from parity_pipeline.livefolio.terms import Comparison, Feature
+from parity_pipeline.livefolio.v03.document import Document, StoredRules, decode_document
+from parity_pipeline.livefolio.v03.document import Frequency as Frequency
+from parity_pipeline.livefolio.v03.entries import ONLY_THE_LAST_HAS_NO_SIGNALS, read_hold, read_signal
+from parity_pipeline.livefolio.v03.stored import follow_ids
 
 UNSETTLED_DELAY = (
     "an indicator has a `delay`, so `delay_applied` must be true or false: releases of v0.3 differ, and a guess "
@@ -57,139 +29,73 @@ class Strategy(Struct, frozen=True, gc=False):
     frequency: Frequency
     offset: int
     rules: tuple[Rule, ...]
-    features: tuple[Feature, ...]
+    features: tuple[Feature, ...]  # the series that need prices
     held: frozenset[str]  # symbols
     has_delay: bool
     delay_applied: bool | None  # None where the file does not say; delays then count
+    is_stored: bool = False  # whether the file is in the stored form
 
     @property
     def is_unsettled(self) -> bool:
         return self.has_delay and self.delay_applied is None
 
+    def rule_place(self, rule: int) -> str:
+        return f"rules.definition[{rule}]" if self.is_stored else f"rules[{rule}]"
 
-class _Indicator(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
-    type: str
-    ticker: str | UnsetType = UNSET
-    lookback: terms.Period | UnsetType = UNSET
-    leverage: float | UnsetType = UNSET
-    delay: terms.Delay | UnsetType = UNSET
-    threshold: float | UnsetType = UNSET
-    unit: Literal["%", "bps", "std"] | UnsetType = UNSET
-
-
-class _Signal(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
-    indicator1: _Indicator
-    comparison: Literal[">", "<", "="]
-    indicator2: _Indicator
-    tolerance: terms.Width = 0.0
-
-
-class _Rule(Struct, forbid_unknown_fields=True, gc=False):
-    hold: tuple[tuple[str, float], ...]
-    when: tuple[_Signal, ...] = ()
-
-
-class _Document(Struct, forbid_unknown_fields=True, gc=False):
-    rules: Annotated[list[_Rule], Meta(min_length=1)]
-    freq: Frequency = "Daily"
-    offset: Annotated[float, Meta(ge=-limits.PERIOD, le=limits.PERIOD, multiple_of=1)] = 0
-    name: str = ""
-    delay_applied: bool | UnsetType = UNSET
-
-
-_DECODER = msgspec.json.Decoder(_Document)
+    def signal_place(self, rule: int, signal: int) -> str:
+        """Its rule's place, a dot, and one more step."""
+        return f"rules.definition[{rule}].signalIds[{signal}]" if self.is_stored else f"rules[{rule}].when[{signal}]"
 
 
 def parse_strategy(file: File, delay_applied: bool | None = None) -> Strategy:
     """`delay_applied`, if given, wins over the file's."""
-    document = decode_json(file, _DECODER, _HINTS)
+    document = decode_document(file)
     if delay_applied is None and document.delay_applied is not UNSET:
         delay_applied = document.delay_applied
+    try:
+        return _strategy(document, delay_applied)
+    except Misplaced as fault:
+        raise InputError(f"{file.path}: {fault}") from None
+
+
+def _strategy(document: Document, delay_applied: bool | None) -> Strategy:
+    delays_count = delay_applied is not False
+    if isinstance(document.rules, StoredRules):
+        entries = follow_ids(document.rules, delay_applied=delays_count)
+    elif document.id is UNSET:
+        entries = document.rules
+    else:
+        raise Misplaced("id", "unknown key `id`; only the stored form has one")
     rules: list[Rule] = []
     features: dict[Feature, None] = {}
     held: set[str] = set()
     has_delay, signal_count = False, 0
-    for index, rule in enumerate(document.rules):
+    for index, entry in enumerate(entries):
+        signal_count += len(entry.when)
+        if signal_count > limits.TREE_NODES:
+            raise Misplaced("rules", f"more signals than the limit of {limits.TREE_NODES:,}")
         signals: list[Comparison] = []
         try:
-            if bool(rule.when) == (index == len(document.rules) - 1):
-                raise Misplaced("when", "every rule but the last needs signals, and the last, the fallback, has none")
-            allocation, symbols = _hold(rule.hold)
-            for signal in rule.when:
-                comparison, read, delayed = _signal(signal, delay_applied is not False, len(signals))
+            if bool(entry.when) == (index == len(entries) - 1):
+                raise Misplaced("when", ONLY_THE_LAST_HAS_NO_SIGNALS)
+            allocation, symbols = read_hold(entry.hold, "hold")
+            for signal in entry.when:
+                comparison, read, is_delayed = read_signal(signal, delays_count, len(signals))
                 signals.append(comparison)
                 features.update(read)
-                has_delay |= delayed
+                has_delay |= is_delayed
         except Misplaced as fault:
-            raise InputError(f"{file.path}: rules[{index}].{fault}") from None
-        signal_count += len(signals)
-        if signal_count > limits.TREE_NODES:
-            raise InputError(f"{file.path}: rules: more signals than the limit of {limits.TREE_NODES:,}")
+            place, _, problem = str(fault).partition(": ")
+            raise Misplaced(f"rules[{index}].{place}", problem) from None
         held |= symbols
         rules.append(Rule(tuple(signals), allocation))
     return Strategy(
-        document.freq, int(document.offset), tuple(rules), tuple(features), frozenset(held), has_delay, delay_applied
+        frequency=document.freq,
+        offset=int(document.offset),
+        rules=tuple(rules),
+        features=tuple(features),
+        held=frozenset(held),
+        has_delay=has_delay,
+        delay_applied=delay_applied,
+        is_stored=entries is not document.rules,
     )
-
-
-@lru_cache(maxsize=16_384)
-def _hold(hold: tuple[tuple[str, float], ...]) -> tuple[Allocation, frozenset[str]]:
-    weights: dict[str, float] = {}
-    symbols = set()
-    for index, (text, weight) in enumerate(hold):
-        asset = parse_asset(text)
-        if asset is None:
-            raise Misplaced(f"hold[{index}]", f"{text!r} is not an asset such as SPY or SPY?L=2")
-        name = asset_name(*asset)
-        if name in weights:
-            raise Misplaced(f"hold[{index}]", f"{name} is held twice")
-        weights[name] = weight
-        symbols.add(asset[0])
-    total = sum(weights.values())
-    if not abs(total - 1) <= 1e-9:
-        raise Misplaced("hold", f"the weights add up to {total:.12g}, not 1; hold the rest as {CASH}")
-    return allocation_of(weights), frozenset(symbols - {CASH})
-
-
-@lru_cache(maxsize=16_384)
-def _signal(signal: _Signal, delay_applied: bool, index: int) -> tuple[Comparison, dict[Feature, None], bool]:
-    left = _operand(signal.indicator1, delay_applied, f"when[{index}].indicator1")
-    right = _operand(signal.indicator2, delay_applied, f"when[{index}].indicator2")
-    absolute = isinstance(left, Feature) and left.kind in terms.FRACTIONS
-    band = Band(signal.tolerance, relative=not absolute) if signal.tolerance else None
-    comparison = Comparison(left, _OPERATORS[signal.comparison], right, band)
-    return comparison, dict.fromkeys(comparison.features), bool(signal.indicator1.delay or signal.indicator2.delay)
-
-
-@lru_cache(maxsize=16_384)
-def _operand(indicator: _Indicator, delay_applied: bool, place: str) -> Operand:
-    if indicator.type == "Threshold":
-        _forbid(indicator, place, "ticker", "lookback", "leverage", "delay")
-        if indicator.threshold is UNSET:
-            raise Misplaced(place, "missing key `threshold`")
-        return indicator.threshold + 0.0  # caches take -0.0 for 0.0, so only one may reach a report
-    if indicator.type not in _KINDS:
-        problem = "is not supported" if _UNSUPPORTED.fullmatch(indicator.type) else "is unknown"
-        raise Misplaced(f"{place}.type", f"{indicator.type!r} {problem}; write {one_of([*_KINDS, 'Threshold'])}")
-    _forbid(indicator, place, "threshold", "unit")
-    if indicator.ticker is UNSET:
-        raise Misplaced(place, "missing key `ticker`")
-    if indicator.type == "Price":
-        _forbid(indicator, place, "lookback")
-    elif indicator.lookback is UNSET:
-        raise Misplaced(place, "missing key `lookback`")
-    symbol = terms.parse_symbol(indicator.ticker, f"{place}.ticker")
-    terms.require_readable(symbol, f"{place}.ticker")
-    return Feature(
-        _KINDS[indicator.type],
-        symbol,
-        int(indicator.lookback or 0),
-        None if indicator.leverage is UNSET or indicator.leverage == 1 else indicator.leverage,
-        delay=int(indicator.delay or 0) if delay_applied else 0,
-    )
-
-
-def _forbid(indicator: _Indicator, place: str, *keys: str) -> None:
-    for key in keys:
-        if getattr(indicator, key) is not UNSET:
-            raise Misplaced(f"{place}.{key}", f"a {indicator.type} has no `{key}`")

@@ -2,7 +2,7 @@
 
 import operator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,12 +11,26 @@ from parity_pipeline import days
 from parity_pipeline.days import Days
 from parity_pipeline.livefolio.decisions import Branch, Decisions, Step, Trace, carried
 from parity_pipeline.livefolio.features import DatedFeatures, cache_slots
-from parity_pipeline.livefolio.terms import Band, Comparison, Feature, Operand
+from parity_pipeline.livefolio.terms import Band, CalendarField, Comparison, Feature, Operand
 from parity_pipeline.livefolio.v04.schema import Frequency, Leaf, Node, Spec
 from parity_pipeline.prices.model import Closes
 
 OPERATORS = {"gt": operator.gt, "lt": operator.lt, "gte": operator.ge, "lte": operator.le, "eq": operator.eq}
 _PERIODS = {"Daily": "D", "Weekly": "W-SUN", "Monthly": "M", "Quarterly": "Q", "Yearly": "Y"}
+
+
+class _BandTests(NamedTuple):
+    """The dates on which a band is true, for each state of its memory."""
+
+    without_memory: Days
+    after_true: Days = 0
+    after_false: Days = 0
+
+
+class _BandResult(NamedTuple):
+    true: Days
+    was_true: Days = 0  # the memory going into each date
+    was_false: Days = 0
 
 
 class V04Engine:
@@ -34,7 +48,7 @@ class V04Engine:
         scheduled = rebalances = self.period_ends(spec.frequency) & in_range
         for feature in spec.features:
             first = self._market.first_value(feature)
-            rebalances = 0 if first is None else rebalances >> first << first
+            rebalances = 0 if first is None else days.since(rebalances, first)
         trace = self._decide(spec.root, rebalances)
         present = in_range & ~days.before(days.first(rebalances)) if rebalances else 0
         return Decisions(present, carried(trace.branches, rebalances, in_range), rebalances, trace, None, scheduled)
@@ -77,31 +91,41 @@ class V04Engine:
     def _compute_plain(self, comparison: Comparison) -> Days:
         return days.from_flags(OPERATORS[comparison.op](self.values(comparison.left), self.values(comparison.right)))
 
-    def _compute_banded(self, comparison: Comparison, visits: Days) -> tuple[Days, Days, Days]:
-        """The result that a visit would give on each date, and the memory that it would find."""
-        fresh, from_true, from_false = self._band_tests(comparison)
-        if not visits or comparison.op == "eq":
-            return fresh, 0, 0
-        remembering = self._everywhere & ~days.before(days.first(visits) + 1)
-        if_false = visits & (from_false & remembering | fresh & ~remembering)
-        was_true = days.recur(if_false, remembering & (from_true | ~visits)) << 1 & remembering
-        was_false = remembering ^ was_true
-        return was_true & from_true | was_false & from_false | fresh & ~remembering, was_true, was_false
+    def _compute_banded(self, comparison: Comparison, visits: Days) -> _BandResult:
+        """The result that a visit would give on each date, and the memory that it would find.
 
-    def _compute_band_tests(self, comparison: Comparison) -> tuple[Days, Days, Days]:
-        """The test with no memory, with true remembered, and with false."""
+        There is no memory up to the first visit. Each visit stores its result, and other dates store nothing.
+        """
+        tests = self._band_tests(comparison)
+        if not visits or comparison.op == "eq":
+            return _BandResult(tests.without_memory)
+        remembering = days.since(self._everywhere, days.first(visits) + 1)
+        true_at_first = tests.without_memory & ~remembering
+        stored_after_false = visits & (true_at_first | (tests.after_false & remembering))
+        stored_after_true = (tests.after_true | ~visits) & remembering
+        stored = days.recur(stored_after_false, stored_after_true)
+        was_true = (stored << 1) & remembering
+        was_false = remembering ^ was_true
+        true = true_at_first | (was_true & tests.after_true) | (was_false & tests.after_false)
+        return _BandResult(true, was_true, was_false)
+
+    def _compute_band_tests(self, comparison: Comparison) -> _BandTests:
         assert comparison.band
         left = self.values(comparison.left)
         low, high = self.edges(comparison.band, self.values(comparison.right))
         at_least_low, at_most_high = days.from_flags(left >= low), days.from_flags(left <= high)
         if comparison.op == "eq":
-            return at_least_low & at_most_high, 0, 0
+            return _BandTests(at_least_low & at_most_high)
         if comparison.op == "gt":
-            return self._plain(comparison), at_least_low, days.from_flags(left > high)
-        return self._plain(comparison), at_most_high, days.from_flags(left < low)
+            return _BandTests(
+                self._plain(comparison), after_true=at_least_low, after_false=days.from_flags(left > high)
+            )
+        return _BandTests(self._plain(comparison), after_true=at_most_high, after_false=days.from_flags(left < low))
 
     def _values(self, operand: Operand) -> Closes:
         """On the timeline, from the last bar on or before each date."""
+        if isinstance(operand, CalendarField):  # v0.4 has no such value
+            return np.full(len(self._market.timeline), np.nan)
         if not isinstance(operand, Feature):
             return np.broadcast_to(operand, len(self._market.timeline))
         bars, unborn = self._latest_bar(operand.symbol, operand.delay)

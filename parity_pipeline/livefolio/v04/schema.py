@@ -2,33 +2,28 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import Literal, TypeAlias, get_args
+from typing import TypeAlias
 
-import msgspec
-from msgspec import UNSET, Struct, UnsetType, field
+from msgspec import UNSET, Struct
 
 from parity_pipeline.assets import Allocation, allocation_of, asset_name, is_interest_rate, number, symbol_of
 from parity_pipeline.errors import InputError
 from parity_pipeline.io import limits
-from parity_pipeline.io.documents import Misplaced, decode_json, one_of
+from parity_pipeline.io.documents import Misplaced
 from parity_pipeline.io.files import File
 from parity_pipeline.livefolio import terms
-from parity_pipeline.livefolio.terms import Band, Comparison, Feature, Operand, Operator
-
-Frequency: TypeAlias = Literal["Daily", "Weekly", "Monthly", "Quarterly", "Yearly"]
-_Kind: TypeAlias = Literal["price", "sma", "ema", "rsi", "return", "volatility", "drawdown"]
-
-_HINTS = {
-    "frequency": one_of(get_args(Frequency)),
-    "cond.op": one_of(get_args(Operator)),
-    "op": one_of(["if", "allocate"]),
-    "tolerance.mode": one_of(["absolute", "relative"]),
-    "tolerance.value": "a number from 0",
-    "mode": one_of(["pct", "abs"]),
-    "period": terms.PERIOD_HINT,
-    "delay": terms.DELAY_HINT,
-    "weights[...]": "each weight as a number, such as 0.6",
-}
+from parity_pipeline.livefolio.terms import Band, Comparison, Feature, Operand
+from parity_pipeline.livefolio.v04.document import (
+    AllocateEntry,
+    AssetEntry,
+    CondEntry,
+    FeatureEntry,
+    IfEntry,
+    RefEntry,
+    SyntheticEntry,
+    decode_document,
+)
+from parity_pipeline.livefolio.v04.document import Frequency as Frequency
 
 
 class Leaf(Struct, frozen=True, gc=False):
@@ -65,76 +60,8 @@ def forks(node: Node) -> Iterator[Fork]:
             pending += (node.otherwise, node.then)
 
 
-class _Asset(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
-    id: str
-    symbol: str
-    exchange: str | UnsetType = UNSET
-    kind: Literal["equity", "macro"] | UnsetType = UNSET
-
-
-class _Synthetic(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
-    id: str
-    symbol: str
-    underlying: _Asset
-    leverage: float
-    expense: float = 0.0
-    trade_as: _Asset | UnsetType = field(name="tradeAs", default=UNSET)
-
-
-class _Feature(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
-    id: str
-    kind: _Kind
-    asset: _Asset
-    period: terms.Period | UnsetType = UNSET
-    delay: terms.Delay = 0
-    mode: Literal["pct", "abs"] | UnsetType = UNSET
-
-
-class _Ref(Struct, forbid_unknown_fields=True, gc=False):
-    ref: str
-
-
-class _Tolerance(Struct, forbid_unknown_fields=True, gc=False):
-    value: terms.Width
-    mode: Literal["absolute", "relative"]
-
-
-class _Cond(Struct, forbid_unknown_fields=True, gc=False):
-    op: Operator
-    left: float | _Ref
-    right: float | _Ref
-    id: str | UnsetType = UNSET
-    tolerance: _Tolerance | UnsetType = UNSET
-
-
-class _Allocate(Struct, tag="allocate", tag_field="op", forbid_unknown_fields=True, gc=False):
-    weights: dict[str, float]
-
-
-class _If(Struct, tag="if", tag_field="op", forbid_unknown_fields=True, gc=False):
-    cond: _Cond
-    then: "_If | _Allocate"
-    otherwise: "_If | _Allocate" = field(name="else")
-
-
-class _Rebalance(Struct, frozen=True, forbid_unknown_fields=True, gc=False):
-    frequency: Frequency
-
-
-class _Document(Struct, forbid_unknown_fields=True, gc=False):
-    kind: Literal["tactical/v1", "tactical/v0"]
-    universe: tuple[_Asset, ...]
-    features: tuple[_Feature, ...]
-    rules: _If | _Allocate
-    synthetics: tuple[_Synthetic, ...] = ()
-    rebalance: _Rebalance = _Rebalance("Daily")
-
-
-_DECODER = msgspec.json.Decoder(_Document)
-
-
 def parse_spec(file: File) -> Spec:
-    document = decode_json(file, _DECODER, _HINTS)
+    document = decode_document(file)
     try:
         assets = _assets(document.universe, document.synthetics)
         features: dict[str, Feature] = {}
@@ -163,12 +90,12 @@ def parse_spec(file: File) -> Spec:
 class _Assets:
     """What each id stands for."""
 
-    def __init__(self, universe: tuple[_Asset, ...], synthetics: tuple[_Synthetic, ...]) -> None:
+    def __init__(self, universe: tuple[AssetEntry, ...], synthetics: tuple[SyntheticEntry, ...]) -> None:
         self.symbols: dict[str, str] = {}
         for index, asset in enumerate(universe):
             _declare(self.symbols, asset, f"universe[{index}]")
         self.names = dict(self.symbols)
-        self.synthetics: dict[str, _Synthetic] = {}
+        self.synthetics: dict[str, SyntheticEntry] = {}
         self.unchecked: dict[str, str] = {}
         self.universe = frozenset(self.symbols)
         synthetic_ids = {synthetic.id for synthetic in synthetics}
@@ -192,15 +119,17 @@ class _Assets:
 _assets = lru_cache(maxsize=4096)(_Assets)
 
 
-def _declare(symbols: dict[str, str], asset: _Asset | _Synthetic, place: str) -> str:
-    symbol = terms.parse_symbol(asset.symbol, f"{place}.symbol")
+def _declare(symbols: dict[str, str], asset: AssetEntry | SyntheticEntry, place: str) -> str:
+    # A macro asset's id names its series, and its symbol is only a label.
+    key = "id" if isinstance(asset, AssetEntry) and asset.kind == "macro" else "symbol"
+    symbol = terms.parse_symbol(getattr(asset, key), f"{place}.{key}")
     if symbols.setdefault(asset.id, symbol) != symbol:
-        raise Misplaced(f"{place}.symbol", f"the id {asset.id!r} is {symbols[asset.id]} elsewhere, and {symbol} here")
+        raise Misplaced(f"{place}.{key}", f"the id {asset.id!r} is {symbols[asset.id]} elsewhere, and {symbol} here")
     return symbol
 
 
 @lru_cache(maxsize=32_768)
-def _feature(raw: _Feature, index: int, assets: _Assets) -> Feature:
+def _feature(raw: FeatureEntry, index: int, assets: _Assets) -> Feature:
     place = f"features[{index}]"
     if raw.kind == "price" and raw.period is not UNSET:
         raise Misplaced(f"{place}.period", "a price has no `period`")
@@ -212,7 +141,7 @@ def _feature(raw: _Feature, index: int, assets: _Assets) -> Feature:
     symbol = _declare(known, raw.asset, f"{place}.asset")
     leverage, expense = None, 0.0
     if synthetic := assets.synthetics.get(raw.asset.id):
-        symbol, leverage, expense = synthetic.underlying.symbol.upper(), synthetic.leverage, synthetic.expense
+        symbol, leverage, expense = assets.symbols[synthetic.underlying.id], synthetic.leverage, synthetic.expense
     terms.require_readable(symbol, f"{place}.asset")
     kind: terms.Kind = "return_abs" if raw.mode == "abs" else raw.kind
     return Feature(kind, symbol, int(raw.period or 0), leverage, expense, int(raw.delay))
@@ -243,13 +172,13 @@ class _Tree:
         self.unchecked: dict[str, None] = {}
         self.untradable: list[str] = []
 
-    def node(self, raw: _If | _Allocate, place: str, depth: int) -> Node:
+    def node(self, raw: IfEntry | AllocateEntry, place: str, depth: int) -> Node:
         self._nodes += 1
         if depth > limits.TREE_DEPTH:
             raise Misplaced("rules", f"nested deeper than the limit of {limits.TREE_DEPTH}")
         if self._nodes > limits.TREE_NODES:
             raise Misplaced("rules", f"more nodes than the limit of {limits.TREE_NODES:,}")
-        if isinstance(raw, _Allocate):
+        if isinstance(raw, AllocateEntry):
             return self._leaf(raw.weights, place)
         cond = raw.cond
         left, right = self._operand(cond.left, place, "left"), self._operand(cond.right, place, "right")
@@ -272,14 +201,14 @@ class _Tree:
                 self.unchecked[note] = None
         return Leaf(place, allocation)
 
-    def _operand(self, raw: float | _Ref, place: str, key: str) -> Operand:
-        if not isinstance(raw, _Ref):
+    def _operand(self, raw: float | RefEntry, place: str, key: str) -> Operand:
+        if not isinstance(raw, RefEntry):
             return raw + 0.0  # no -0.0, as in v0.3
         if raw.ref not in self._features:
             raise Misplaced(f"{place}.cond.{key}.ref", f"{raw.ref!r} is not the id of any feature")
         return self._features[raw.ref]
 
-    def _memory(self, cond: _Cond, comparison: Comparison, place: str) -> str:
+    def _memory(self, cond: CondEntry, comparison: Comparison, place: str) -> str:
         if cond.op in ("gte", "lte"):
             raise Misplaced(f"{place}.tolerance", f"not allowed with `{cond.op}`")
         if cond.id is UNSET:

@@ -1,56 +1,62 @@
 """Bending a price path until its last bar gives the comparisons that a scenario asks for."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable
 from random import Random
 
 import numpy as np
 
 from parity_pipeline.livefolio.indicators import indicator, leveraged
-from parity_pipeline.livefolio.proof.formula import Atom
-from parity_pipeline.livefolio.proof.solver import Scenario
-from parity_pipeline.livefolio.terms import Feature, Operand
+from parity_pipeline.livefolio.proof.atoms import Atom, Scenario
+from parity_pipeline.livefolio.proof.markets import Markets
+from parity_pipeline.livefolio.terms import LEVELS, RATES, CalendarField, Feature, Operand
 from parity_pipeline.livefolio.v04.engine import OPERATORS, V04Engine
 from parity_pipeline.prices.model import Closes
 
 _STEPS = 2500
+_WORK = 1_000_000  # fewer steps where each is costly
 _PATIENCE = 500
+_SPARE_BARS = 30
 _NEAR = 1e-5  # a loss below which a tie is worth closing in on
 _SCALES = {"rsi": 100.0, "volatility": 0.05, "return": 1.0, "drawdown": 1.0, "return_abs": 100.0}
 
 
-def closes_from(steps: Closes, most_move: float) -> Closes:
-    """`steps[0]` is the log of the first close, and each later one a day's log return."""
-    bounded = np.clip(steps, math.log(1 - most_move), math.log(1 + most_move))
-    bounded[0] = steps[0]
-    closes: Closes = np.exp(np.clip(bounded.cumsum(), -20, 25))
-    return closes
+def indicator_work(features: Iterable[Feature], bars: int) -> int:
+    """About the microseconds that these features take on series of this length."""
+    passes = sum(1 + feature.period // 10 if feature.kind == "volatility" else 1 for feature in features)
+    return passes * (30 + bars // 5)
 
 
-class Climb:
-    def __init__(self, scenario: Scenario, symbols: Sequence[str], most_move: float, random: Random) -> None:
-        self._results, self._most_move, self._random = scenario.results, most_move, random
+class PathFitter:
+    """Hill climbing: a random change to one symbol's path is kept if it brings the comparisons no further off."""
+
+    def __init__(self, scenario: Scenario, markets: Markets, random: Random) -> None:
+        self._markets, self._random = markets, random
         self._noise = np.random.default_rng(random.getrandbits(32))
+        self._results = {
+            atom: result
+            for atom, result in scenario.results.items()
+            if not isinstance(atom.left, CalendarField) and not isinstance(atom.right, CalendarField)
+        }
         operands = dict.fromkeys(operand for atom in self._results for operand in (atom.left, atom.right))
         self._features = [operand for operand in operands if isinstance(operand, Feature)]
-        self._steps = {symbol: self._noise.normal(0, 0.01, scenario.age + 1) for symbol in symbols}
-        for steps in self._steps.values():
-            steps[0] = math.log(100)
-        self._closes = {symbol: closes_from(steps, most_move) for symbol, steps in self._steps.items()}
+        lengths = {symbol: scenario.ages.get(symbol, markets.warmup + _SPARE_BARS) + 1 for symbol in markets.read}
+        self._steps = {symbol: self._noise.normal(0, 0.01, length) for symbol, length in lengths.items() if length}
+        self._closes = {symbol: markets.closes(symbol, steps) for symbol, steps in self._steps.items()}
         self._values = {feature: _last_value(feature, self._closes[feature.symbol]) for feature in self._features}
 
-    def run(self) -> dict[str, Closes] | None:
-        # Bounded in work, not in time, so that the result is the same everywhere.
-        work = sum(feature.period for feature in self._features if feature.kind == "volatility") + len(self._features)
+    def fit(self) -> dict[str, Closes] | None:
+        """The closes of each symbol that has listed, or None if no fit was found."""
+        work = indicator_work(self._features, self._markets.warmup + _SPARE_BARS) + 2 * len(self._results)
         loss, stalled = self._loss(self._values), 0
-        for step in range(_STEPS * 200 // max(work, 200) if self._features else 0):
+        for step in range(min(_STEPS, _WORK // work) if self._features else 0):
             if not self._unmet(self._values) or stalled > _PATIENCE:
                 break
             if loss < _NEAR and step % 10 == 0 and (tied := self._close_tie()):
                 return tied
             feature = self._random.choice(self._features)
             steps = self._bend(self._steps[feature.symbol], feature, loss)
-            closes = closes_from(steps, self._most_move)
+            closes = self._markets.closes(feature.symbol, steps)
             values = self._with(feature.symbol, closes)
             tried = self._loss(values)
             stalled = 0 if tried < loss * 0.99 else stalled + 1
@@ -96,7 +102,8 @@ class Climb:
             left, right = _sides(atom, self._with(feature.symbol, closes))
             return left - right
 
-        low, high = closes[bar] * 0.997, closes[bar] * 1.003
+        reach = 0.01 if feature.symbol in self._markets.signed else 0.003 * closes[bar]
+        low, high = closes[bar] - reach, closes[bar] + reach
         rising = gap_at(low) < 0
         if rising == (gap_at(high) < 0):
             return None
@@ -114,9 +121,16 @@ class Climb:
         loss = 0.0
         for atom in self._unmet(values):
             left, right = _sides(atom, values)
-            kind = next((one.kind for one in (atom.left, atom.right) if isinstance(one, Feature)), "return")
-            loss += abs(left - right) / _SCALES.get(kind, abs(left) + abs(right) + 1e-300) + 1e-12
+            loss += abs(left - right) / (_scale(atom) or abs(left) + abs(right) + 1e-300) + 1e-12
         return loss if math.isfinite(loss) else 1e9
+
+
+def _scale(atom: Atom) -> float | None:
+    """The size of the values that it compares, unless that follows the price."""
+    feature = next((operand for operand in (atom.left, atom.right) if isinstance(operand, Feature)), None)
+    if feature is None:
+        return 1.0
+    return 10.0 if feature.symbol in RATES and feature.kind in LEVELS else _SCALES.get(feature.kind)
 
 
 def _last_value(feature: Feature, closes: Closes) -> float:
@@ -130,6 +144,7 @@ def _last_value(feature: Feature, closes: Closes) -> float:
 
 def _sides(atom: Atom, values: dict[Feature, float]) -> tuple[float, float]:
     def value(operand: Operand) -> float:
+        assert not isinstance(operand, CalendarField)
         return values[operand] if isinstance(operand, Feature) else operand
 
     right = value(atom.right)
