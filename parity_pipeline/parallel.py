@@ -2,10 +2,11 @@
 
 import gc
 import logging
+import signal
 import time
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from typing import Any, TypeVar
 
 from parity_pipeline import __version__
@@ -22,6 +23,7 @@ _BATCH_SECONDS = 0.2
 _SHARDS_FOR_EACH_WORKER = 8
 _LARGEST_SHARD = 2000
 WAIT_FOR_WORKERS_SECONDS = 60.0
+_LOOKS_FOR_WORKERS = 12  # in that time
 
 
 class Runner:
@@ -34,12 +36,11 @@ class Runner:
         """A result for every item, in order. Batches grow only while they are quick, so that progress shows."""
         results: list[Result] = []
         size = 1
-        with fewer_collections():
-            while batch := items[len(results) : len(results) + size]:
-                due = time.monotonic() + _BATCH_SECONDS
-                results += [result for _, result in zip(batch, work(shared, batch), strict=True)]
-                size = min(2 * size, _LARGEST_BATCH) if time.monotonic() < due else max(size // 2, 1)
-                self._progress(len(results), len(items))
+        while batch := items[len(results) : len(results) + size]:
+            due = time.monotonic() + _BATCH_SECONDS
+            results += [result for _, result in zip(batch, work(shared, batch), strict=True)]
+            size = min(2 * size, _LARGEST_BATCH) if time.monotonic() < due else max(size // 2, 1)
+            self._progress(len(results), len(items))
         return results
 
 
@@ -62,7 +63,7 @@ class ClusterRunner(Runner):
                 futures = [
                     self._client.submit(_shard, work, common, _Box(one), __version__, pure=False) for one in shards
                 ]
-            results = [result for shard in self._gather(futures, size, len(items)) for result in shard.value]
+            results = [result for shard in self._gather(futures, len(items)) for result in shard]
         except InputError:
             raise
         except Exception as error:  # whatever went wrong there, no verdict can be given
@@ -71,21 +72,28 @@ class ClusterRunner(Runner):
             raise InputError(f"the cluster returned {len(results):,} of {len(items):,} pairs")
         return results
 
-    def _gather(self, futures: list[Any], size: int, total: int) -> list[Any]:
-        done: dict[str, Any] = {}
-        last_manned = time.monotonic()
-        while pending := [future for future in futures if future.key not in done]:
-            time.sleep(0.05)
-            for future in pending:
-                if future.done():
-                    with suppress(TimeoutError):  # its worker died since; it will be run again
-                        done[future.key] = future.result(timeout=WAIT_FOR_WORKERS_SECONDS)
-            self._progress(min(len(done) * size, total), total)
-            if self._client.nthreads():
-                last_manned = time.monotonic()
-            elif time.monotonic() - last_manned > WAIT_FOR_WORKERS_SECONDS:
-                raise InputError(f"the cluster has had no workers for {WAIT_FOR_WORKERS_SECONDS:g} s")
-        return [done[future.key] for future in futures]
+    def _gather(self, futures: list[Any], total: int) -> list[list[Any]]:
+        """Each shard's results. The wait is broken now and then, to see whether any worker is left."""
+        from distributed import as_completed
+
+        shards: dict[Any, list[Any]] = {}
+        finished_items = 0
+        last_had_workers = time.monotonic()
+        while pending := [future for future in futures if future not in shards]:
+            patience = WAIT_FOR_WORKERS_SECONDS / _LOOKS_FOR_WORKERS
+            try:
+                for future in as_completed(pending, loop=self._client.loop, timeout=patience):  # type: ignore[no-untyped-call]
+                    shards[future] = future.result(timeout=WAIT_FOR_WORKERS_SECONDS).value
+                    finished_items += len(shards[future])
+                    self._progress(finished_items, total)
+            except TimeoutError:  # also where a finished shard's worker died; the scheduler runs it again
+                if failed := [future for future in pending if future.status == "error"]:
+                    raise failed[0].exception() from None
+                if self._client.nthreads():
+                    last_had_workers = time.monotonic()
+                elif time.monotonic() - last_had_workers > WAIT_FOR_WORKERS_SECONDS:
+                    raise InputError(f"the cluster has had no workers for {WAIT_FOR_WORKERS_SECONDS:g} s") from None
+        return [shards[future] for future in futures]
 
 
 @contextmanager
@@ -97,27 +105,46 @@ def running_on(workers: int | None, cluster: str | None, progress: Progress | No
     if workers and cluster:
         raise InputError("give either a number of workers or a cluster's address, not both")
     try:
-        from distributed import Client, LocalCluster
+        from distributed import Client
     except ImportError:
         raise InputError(
             'a cluster needs Dask: install this project with its extra, as in pip install ".[dask]"'
         ) from None
     with ExitStack() as stack:
         try:
-            target = cluster or stack.enter_context(
-                LocalCluster(  # type: ignore[no-untyped-call]
-                    n_workers=workers,
-                    threads_per_worker=1,
-                    host="127.0.0.1",
-                    dashboard_address=None,
-                    scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # its health endpoint, on a free port
-                    silence_logs=logging.CRITICAL,
-                )
-            )
+            target = cluster or _start_local_cluster(workers, stack)
             client = stack.enter_context(Client(target, timeout=10, set_as_default=False))  # type: ignore[no-untyped-call]
         except (OSError, ValueError, RuntimeError) as error:
             raise InputError(f"cannot reach the cluster {cluster or 'of local workers'}: {error}") from None
         yield ClusterRunner(client, progress)
+
+
+def _start_local_cluster(workers: int | None, stack: ExitStack) -> Any:
+    """A terminal sends Ctrl-C and hang-up to the workers too, which would each print a traceback.
+
+    Threads and processes inherit blocked signals, so the workers never get these two. We close them ourselves.
+    """
+    import multiprocessing
+
+    from distributed import LocalCluster
+
+    terminal_signals = {signal.SIGINT, signal.SIGHUP}
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, terminal_signals)
+    try:
+        # The first lock starts Python's resource tracker, and that unblocks SIGINT.
+        multiprocessing.get_context("spawn").Lock()
+        signal.pthread_sigmask(signal.SIG_BLOCK, terminal_signals)
+        cluster = LocalCluster(  # type: ignore[no-untyped-call]
+            n_workers=workers,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},  # its health endpoint, on a free port
+            silence_logs=logging.CRITICAL,
+        )
+        return stack.enter_context(cluster)
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, mask)
 
 
 class _Box:

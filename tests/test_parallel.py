@@ -1,5 +1,6 @@
 """A real local Dask cluster."""
 
+import gc
 import os
 import signal
 from pathlib import Path
@@ -9,7 +10,7 @@ from distributed import Client, LocalCluster
 
 from parity_pipeline import InputError, check, parallel, prove
 from parity_pipeline.pairs.sources import find_sources
-from parity_pipeline.parallel import ClusterRunner
+from parity_pipeline.parallel import ClusterRunner, Runner
 from parity_pipeline.settings import load_settings
 from parity_pipeline.tasks.check import check_fleet
 from tests.support.build import PRICES, case, write_fleet
@@ -21,6 +22,10 @@ def client():
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "threads_per_worker": 1, "silence_logs": 50}
     with LocalCluster(n_workers=2, **options) as cluster, Client(cluster) as client:
         yield client
+
+
+def test_work_runs_under_the_collector_as_it_was():
+    assert Runner().map(lambda _, batch: [gc.get_threshold()], None, [1]) == [gc.get_threshold()]
 
 
 def test_workers_write_the_same_bytes(parity):
@@ -59,10 +64,15 @@ def test_a_failing_shard_or_an_empty_cluster_gives_no_verdict(client, monkeypatc
     def divide(dividend, divisors):
         return [dividend / divisor for divisor in divisors]
 
+    def time_out(_, batch):
+        raise TimeoutError
+
     with pytest.raises(InputError, match="did not finish every pair: ZeroDivisionError"):
         ClusterRunner(client).map(divide, 1, [1, 0, 2])
     with pytest.raises(InputError, match="did not finish every pair: ValueError"):
         ClusterRunner(client).map(lambda _, batch: batch[:1], None, range(100))
+    with pytest.raises(InputError, match="did not finish every pair: TimeoutError"):
+        ClusterRunner(client).map(time_out, None, [1])
     client.cluster.scale(0)
     client.sync(client.cluster._correct_state)
     monkeypatch.setattr(parallel, "WAIT_FOR_WORKERS_SECONDS", 1)
