@@ -1,6 +1,12 @@
+import atexit
+import gc
+import logging
 import os
 import shutil
+import signal
 import sys
+import threading
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,7 +14,8 @@ import pytest
 from hypothesis import settings
 
 from parity_pipeline import load_prices
-from parity_pipeline.cli import main
+from parity_pipeline.cli import main, stopping
+from parity_pipeline.cli.running import INTERNAL_ERROR
 from tests.support.build import MARKET, PRICES
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -24,15 +31,34 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@contextmanager
+def _process_restored():
+    """The command expects its process to end with it, and so undoes none of this."""
+    handlers = {number: signal.getsignal(number) for number in (*stopping.SIGNALS, signal.SIGALRM)}
+    hooks = sys.excepthook, sys.unraisablehook, threading.excepthook
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        sys.excepthook, sys.unraisablehook, threading.excepthook = hooks
+        logging.disable(logging.NOTSET)
+        atexit.unregister(gc.freeze)
+
+
 @pytest.fixture
 def parity(monkeypatch, capsys):
-    """The command, in this process. Anything that would show a traceback fails the test."""
+    """The command, in this process. An exception that it did not expect fails the test."""
+
+    monkeypatch.setenv("PARITY_TRACEBACK", "1")
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["parity", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stop:
+        with _process_restored(), pytest.raises(SystemExit) as stop:
             main()
         out, err = capsys.readouterr()
+        assert INTERNAL_ERROR not in err, err
         return SimpleNamespace(status=stop.value.code, out=out, err=err)
 
     return run

@@ -1,23 +1,22 @@
-"""The `parity` command: argument parsing and exit codes. Each command imports only what it needs."""
+"""The `parity` command. Imports wait until they are needed, so that Ctrl-C is handled from the first moment."""
 
+import atexit
 import gc
 import sys
 
-from parity_pipeline.errors import InputError
+from parity_pipeline.cli.stopping import Stopper
 
 
 def main() -> None:
-    # Start-up makes many objects and little garbage, and exit needs no last collection.
-    gc.set_threshold(200_000, 100, 100)
-    # Where Hypothesis is installed, Pandera spends 0.13 s loading it for a feature that we do not use.
-    sys.modules.setdefault("hypothesis", None)  # type: ignore[arg-type]
-    from parity_pipeline.cli.commands import app
-    from parity_pipeline.cli.console import say
-
+    stopper = Stopper()
     try:
-        app(prog_name="parity")
-    except InputError as error:
-        say("error", f"error: {error}")
-        sys.exit(2)
-    finally:
-        gc.freeze()
+        stopper.install()
+        from parity_pipeline.cli.running import run
+
+        status = run(sys.argv[1:], stopper)
+        stopper.finish()
+    except KeyboardInterrupt:
+        stopper.finish()
+        status = 130
+    atexit.register(gc.freeze)  # a process that is ending needs no last collection
+    sys.exit(stopper.exit_status or status)
