@@ -26,7 +26,8 @@ def describe_faults(faults: Iterable[Fault]) -> list[str]:
     for fault in faults:
         same_text = fault.detail if fault.day is None or fault.kind == "dropped" else ""
         groups.setdefault((fault.symbol, fault.kind, same_text), []).append(fault)
-    refused, notes = [], []
+    refused: list[str] = []
+    notes: list[str] = []
     dropped: dict[tuple[str, str], list[str]] = {}
     for group in groups.values():
         fault = group[0]

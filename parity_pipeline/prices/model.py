@@ -16,6 +16,7 @@ Closes: TypeAlias = NDArray[np.float64]
 
 # `dropped` is a warning; `gap`, `move` and `same_closes` can be accepted; the others must be mended.
 FaultKind: TypeAlias = Literal["dropped", "gap", "move", "same_closes", "close", "conflict", "unreadable", "twice"]
+_MOST_NAMED = 20
 
 
 class Bars(Struct, frozen=True):
@@ -39,6 +40,13 @@ class Fault(Struct, frozen=True):
     detail: str = ""  # the whole message, where there is no day
     hint: str = ""  # the likely cause
     group: tuple[str, ...] = ()  # all the symbols that have the same closes
+
+
+def passed_over(path: str, why: str, names: list[str]) -> Fault:
+    """The warning for a file's columns or symbols, or a folder's entries, that are not read."""
+    listed = ", ".join(map(repr, names[:_MOST_NAMED]))
+    more = f" and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return Fault("dropped", None, path, detail=f"{path}: passed over {listed}{more}: {why}")
 
 
 class Provenance(Struct, frozen=True):

@@ -1,128 +1,165 @@
-"""One reader for every vendor's layout, driven by column names."""
+"""One reader for every vendor's layout. Each column gives a series, a fault, or a note that it was passed over."""
 
-import re
 from collections.abc import Iterator
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
+from numpy.typing import NDArray
 
 from parity_pipeline.assets import is_symbol
+from parity_pipeline.calendars import XNYS, Calendar
 from parity_pipeline.errors import InputError
 from parity_pipeline.io.files import File
-from parity_pipeline.io.tables.header import SYMBOL_NAMES, Column, key_of
-from parity_pipeline.io.tables.sheet import Rows, Sheet, find_column, is_json, read_sheet
+from parity_pipeline.io.tables.header import Column
+from parity_pipeline.io.tables.sheet import Rows, Sheet, inner_name, is_json, read_sheet, unpack
+from parity_pipeline.prices import fields
+from parity_pipeline.prices.fields import Close, choose_close
 from parity_pipeline.prices.json_layouts import json_sheet
-from parity_pipeline.prices.model import Bars, Fault, Origin, split_by_symbol
-from parity_pipeline.prices.symbols import symbol_in_name
+from parity_pipeline.prices.layouts import Wide, form_a_bar, symbol_column, wide_layout
+from parity_pipeline.prices.model import Bars, Fault, Origin, passed_over, split_by_symbol
+from parity_pipeline.prices.symbols import may_jump, symbol_in_name
+from parity_pipeline.settings import CloseKind
 
-# Best first: the adjusted close wins.
-ADJUSTED_NAMES = ("adjclose", "adjustedclose", "closeadj", "closeadjusted", "adjcloseprice", "adjusted")
-_CLOSE_NAMES = (
-    *ADJUSTED_NAMES,
-    *("close", "closelast", "closeprice", "closingprice", "pxlast", "last", "lastprice", "price", "value"),
-    *("schlusskurs", "schluss", "zuletzt", "kurs", "clôture", "dernier", "cierre", "último", "zamkniecie"),
-)
-_OTHER_FIELDS = frozenset({"open", "high", "low", "volume", "vol", "dividends", "stocksplits", "capitalgains"})
-_FIELD = r"(?P<field>(?:adj(?:usted)?[ ._]?)?close|adjusted)"
-_JOINED_NAMES = [re.compile(rf"(?i){form}") for form in (rf"{_FIELD}[ ._](?P<of>\S+)", rf"(?P<of>\S+?)[ ._]{_FIELD}")]
+_NO_SYMBOL = "not a symbol such as SPY, BRK-B or ^VIX"
 
 
 class Series(Struct, frozen=True):
     origin: Origin
     bars: Bars
+    has_other_closes: bool = False
 
 
-def read_prices(file: File, symbol: str | None = None) -> list[Series | Fault]:
+def read_prices(
+    file: File, symbol: str | None = None, calendar: Calendar = XNYS, closes: CloseKind = "adjusted"
+) -> list[Series | Fault]:
     """Each series of a file, or why it cannot be read. `symbol` is the user's name for it."""
+    by_name = symbol or symbol_in_name(file.path)
     try:
-        sheet, own_symbol = json_sheet(file) if is_json(file) else (read_sheet(file), None)
-        found = read_series(sheet, own_symbol or symbol or symbol_in_name(file.path))
+        file = unpack(file)
+        by_name = by_name or symbol_in_name(inner_name(file))
+        sheet, own_symbol = json_sheet(file, calendar) if is_json(file) else (read_sheet(file), None)
+        found = read_series(sheet, own_symbol or by_name, calendar, closes)
         return _select(found, symbol, file.path) if symbol else found
     except InputError as error:
-        return [Fault("unreadable", symbol or symbol_in_name(file.path), file.path, detail=str(error))]
+        return [Fault("unreadable", by_name, file.path, detail=str(error))]
 
 
-def read_series(sheet: Sheet, default_symbol: str | None) -> list[Series | Fault]:
-    if any(column.group for column in sheet.columns):
-        return list(_by_column(sheet, _two_levels(sheet.columns, sheet.path)))
-    if _is_wide(sheet.columns):
-        joined = _joined_names(sheet.columns)
-        wide = [(column.name, column) for column in sheet.columns]
-        return list(_by_column(sheet, _two_levels(joined, sheet.path) if joined else wide))
-    close = sheet.find(_CLOSE_NAMES)
-    if close is None:
-        names = ", ".join(column.name for column in sheet.columns[:12])
-        raise InputError(f"{sheet.path}: no column holds a close (Close, Adj Close, Price); its columns are {names}")
-    if symbols := sheet.find(SYMBOL_NAMES):
-        return list(_by_row(sheet, symbols, close))
+def read_series(
+    sheet: Sheet, default_symbol: str | None, calendar: Calendar, closes: CloseKind
+) -> list[Series | Fault]:
+    if not sheet.columns:
+        raise InputError(f"{sheet.path}: has dates and no other column")
+    if wide := wide_layout(sheet, default_symbol):
+        return list(_by_column(sheet, wide, default_symbol, calendar, closes))
+    is_unnamed = [column.name for column in sheet.columns] == ["0"]
+    close = Close(sheet.columns[0]) if is_unnamed else choose_close(sheet.columns, closes, sheet.path)
+    if symbols := sheet.find(fields.SYMBOL_COLUMNS):
+        return list(_by_row(sheet, symbols, close, calendar))
+    rows = Rows(sheet, [close.column], calendar)
+    if symbols := symbol_column(sheet, rows, calendar, default_symbol):
+        return list(_by_row(sheet, symbols, close, calendar))
+    _require_daily(sheet, rows)
     if default_symbol is None:
         raise InputError(f"{sheet.path}: neither its content nor its name gives a symbol; pass it as SYMBOL=path")
-    rows = Rows(sheet, [close])
-    return [_series(default_symbol, sheet, close, Bars(rows.dates, rows.numbers(close)))]
+    if not is_symbol(default_symbol):
+        raise InputError(f"{sheet.path}: {default_symbol!r} is {_NO_SYMBOL}")
+    others = [column.name for column in sheet.columns if _could_be_a_symbol(column.name)]
+    notes = [passed_over(sheet.path, f"the table has the bars of {default_symbol.upper()}", others)] if others else []
+    return [_series(default_symbol, sheet, close, Bars(rows.dates, rows.numbers(close.column))), *notes]
 
 
-def _is_wide(columns: list[Column]) -> bool:
-    """OPEN, LOW and LAST are tickers too, so a few such names among many do not make a table of bars."""
-    keys = [column.key for column in columns]
-    fields = sum(key in _OTHER_FIELDS for key in keys)
-    has_close = any(key in _CLOSE_NAMES and (key != "last" or len(keys) < 12) for key in keys)
-    return not has_close and (fields * 2 <= len(keys) and "volume" not in keys)
+def _could_be_a_symbol(name: str) -> bool:
+    return fields.looks_like_ticker(name) and len(name) <= 5 and name != "0" and not fields.is_field(name)
 
 
-def _joined_names(columns: list[Column]) -> list[Column]:
-    """`SPY.Adjusted` and `Close_SPY` as two levels."""
-    matches = [(column, form.fullmatch(column.name)) for column in columns for form in _JOINED_NAMES]
-    return [Column(column.index, found["field"], found["of"]) for column, found in matches if found]
-
-
-def _two_levels(columns: list[Column], path: str) -> list[tuple[str, Column]]:
-    if not any(column.key in _CLOSE_NAMES for column in columns):
-        columns = [Column(column.index, column.group or "", column.name) for column in columns]
-    by_symbol: dict[str, list[Column]] = {}
-    for column in columns:
-        if column.group and key_of(column.group) != "adj":
-            by_symbol.setdefault(column.group, []).append(column)
-    closes = [(symbol, find_column(own, _CLOSE_NAMES, path)) for symbol, own in by_symbol.items()]
-    if not any(close for _, close in closes):
-        raise InputError(f"{path}: no column holds a close (Close, Adj Close, Price)")
-    return [(symbol, close) for symbol, close in closes if close]
-
-
-def _by_column(sheet: Sheet, closes: list[tuple[str, Column]]) -> Iterator[Series | Fault]:
-    rows = Rows(sheet, [column for _, column in closes])
-    numeric = [(symbol, column) for symbol, column in closes if not rows.is_prose(column)]
-    if not numeric:
-        raise InputError(f"{sheet.path}: no column holds a close; none has numbers")
-    for symbol, column in numeric:
+def _by_column(
+    sheet: Sheet, wide: Wide, default_symbol: str | None, calendar: Calendar, kind: CloseKind
+) -> Iterator[Series | Fault]:
+    closes = [(column.name, Close(column)) for column in wide.closes]
+    refused = []
+    for symbol, own in wide.bars.items():
         try:
-            yield _series(symbol, sheet, column, Bars(rows.dates, rows.numbers(column)))
+            closes.append((symbol, choose_close(own, kind, f"{sheet.path}: {symbol}")))
+        except InputError as error:
+            refused.append(Fault("unreadable", symbol.upper(), sheet.path, detail=str(error)))
+    yield from refused
+    if not closes:
+        if refused:
+            return
+        raise fields.no_close(sheet.columns, sheet.path)
+
+    rows = Rows(sheet, [close.column for _, close in closes], calendar)
+    prose = {symbol for symbol, close in closes if rows.is_prose(close.column)}
+    numeric = [(symbol, close) for symbol, close in closes if symbol not in prose]
+    has_symbol_column = prose and symbol_column(sheet, rows, calendar, default_symbol=sheet.path)
+    if not numeric or has_symbol_column or (wide.closes and form_a_bar(rows, [one.column for _, one in numeric])):
+        raise fields.no_close(sheet.columns, sheet.path)
+    _require_daily(sheet, rows)
+    odd = [symbol for symbol, _ in numeric if not is_symbol(symbol)]
+    if len(odd) == len(numeric):
+        raise InputError(f"{sheet.path}: {odd[0]!r} is {_NO_SYMBOL}; call its column Close, or by such a symbol")
+    unread = [column.name for column in wide.passed_over] + sorted(prose)
+    for why, names in (("not a symbol's closes", unread), (_NO_SYMBOL, odd)):
+        if names:
+            yield passed_over(sheet.path, why, names)
+    for name, close in numeric:
+        symbol = default_symbol if default_symbol == f"^{name.upper()}" else name  # CBOE's files
+        try:
+            if is_symbol(symbol):
+                yield _series(symbol, sheet, close, Bars(rows.dates, rows.numbers(close.column)))
         except InputError as error:
             yield Fault("unreadable", symbol.upper(), sheet.path, detail=str(error))
 
 
-def _by_row(sheet: Sheet, symbols: Column, close: Column) -> Iterator[Series]:
-    rows = Rows(sheet, [symbols, close])
+def _by_row(sheet: Sheet, symbols: Column, close: Close, calendar: Calendar) -> Iterator[Series | Fault]:
+    rows = Rows(sheet, [symbols, close.column], calendar)
     labels, codes = rows.labels(symbols)
+    _require_daily(sheet, rows, codes)
     # Stooq's bulk files write SPY.US.
     names, merged = np.unique([label.upper().removesuffix(".US") for label in labels], return_inverse=True)
-    for symbol, bars in split_by_symbol(names.tolist(), merged[codes], rows.dates, rows.numbers(close)).items():
-        if not symbol:
-            raise InputError(f"{sheet.path}: the row for {bars.dates[0]} has no {symbols.name}")
-        yield _series(symbol, sheet, close, bars)
+    series = split_by_symbol(names.tolist(), merged[codes], rows.dates, rows.numbers(close.column))
+    if "" in series:
+        raise InputError(f"{sheet.path}: the row for {series[''].dates[0]} has no {symbols.name}")
+    odd = [symbol for symbol in series if not is_symbol(symbol)]
+    if len(odd) == len(series):
+        raise InputError(f"{sheet.path}: {odd[0]!r} is {_NO_SYMBOL}")
+    if odd:
+        yield passed_over(sheet.path, _NO_SYMBOL, odd)
+    yield from (_series(symbol, sheet, close, bars) for symbol, bars in series.items() if is_symbol(symbol))
 
 
-def _series(symbol: str, sheet: Sheet, column: Column, bars: Bars) -> Series:
-    if not is_symbol(symbol):
-        raise InputError(f"{sheet.path}: {symbol!r} is not a symbol such as SPY, BRK-B or ^VIX")
-    return Series(Origin(symbol.upper(), sheet.path, column.name), bars)
+def _require_daily(sheet: Sheet, rows: Rows, symbols: NDArray[np.intp] | None = None) -> None:
+    """A few rows with a second time of day are repeats, for validation to judge."""
+    days = rows.dates.view(np.int64)
+    if (np.diff(days) > 0).all():
+        return
+    clocks = [column for column in sheet.columns if column.key in ("time", "minute", "hour")]
+    has_clock = bool(clocks) and len(sheet.cells([clocks[0].index])[0].unique()) > 1
+    if not has_clock and rows.first_intraday_date(symbols) is None:
+        return
+    bars = np.unique(days if symbols is None else days * (symbols.max() + 1) + symbols)
+    if len(days) >= 1.5 * len(bars):
+        raise InputError(
+            f"{sheet.path}: holds intraday bars, about {len(days) // len(bars):,} a day; save one close for each day"
+        )
+
+
+def _series(symbol: str, sheet: Sheet, close: Close, bars: Bars) -> Series | Fault:
+    symbol, name = symbol.upper(), close.column.name
+    if fields.field_key(name) == "yield" and not may_jump(symbol):
+        detail = f"{sheet.path}: {name!r} holds yields, not prices; a rate needs its FRED name, as in DGS10=path"
+        return Fault("unreadable", symbol, sheet.path, detail=detail)
+    return Series(Origin(symbol, sheet.path, name), bars, close.has_other_kind)
 
 
 def _select(found: list[Series | Fault], symbol: str, path: str) -> list[Series | Fault]:
-    named = [one for one in found if (one.origin.symbol if isinstance(one, Series) else one.symbol) == symbol]
+    held = [one for one in found if isinstance(one, Series) or one.kind != "dropped"]
+    named = [one for one in held if (one.origin.symbol if isinstance(one, Series) else one.symbol) == symbol]
     if named:
         return named
-    if len(found) > 1:
-        raise InputError(f"{path}: holds {len(found)} symbols, and {symbol} is not among them")
-    if isinstance(only := found[0], Fault):
+    if len(held) > 1:
+        raise InputError(f"{path}: holds {len(held)} symbols, and {symbol} is not among them")
+    if isinstance(only := held[0], Fault):
         raise InputError(only.detail)
-    return [Series(Origin(symbol, path, only.origin.column), only.bars)]
+    return [replace(only, origin=replace(only.origin, symbol=symbol))]

@@ -6,24 +6,29 @@ from typing import BinaryIO
 import numpy as np
 import pyarrow.csv
 
+from parity_pipeline.calendars import XNYS, calendar_named
 from parity_pipeline.errors import InputError
+from parity_pipeline.prices.ingest import find_prices, ingest
 from parity_pipeline.prices.messages import describe_faults, refusal
 from parity_pipeline.prices.model import Fault, long_table
+from parity_pipeline.prices.validation import validate
 from parity_pipeline.settings import Settings
-from parity_pipeline.tasks.check import load_prices
 
 
 def print_prices(settings: Settings, stream: BinaryIO) -> list[str]:
-    """Writes nothing if any fault in the range is refused. Returns the warnings."""
-    prices = load_prices(settings)
+    """Writes nothing if any fault in the range is refused. Returns the warnings.
+
+    Equal closes only warn here: each series is sound, and the danger is to a pair that reads one.
+    """
+    calendar = calendar_named(settings.calendar) if settings.calendar else XNYS
+    prices = validate(ingest(find_prices(settings), calendar, settings.closes), settings.accept, calendar)
     start, end = settings.start or date.min, settings.end or date.max
 
     def is_refused(fault: Fault) -> bool:
-        return fault.kind != "dropped" and start <= (fault.day or start) <= end
+        return fault.kind != "same_closes" and start <= (fault.day or start) <= end
 
-    if any(map(is_refused, prices.manifest.faults)):
-        faults = [fault for fault in prices.manifest.faults if is_refused(fault) or fault.kind == "dropped"]
-        raise InputError("the prices are refused:\n" + refusal(faults, settings.accept))
+    if refused := [fault for fault in prices.refused if is_refused(fault)]:
+        raise InputError("the prices are refused:\n" + refusal(refused, settings.accept))
     table = long_table(prices.series)
     dates = table["date"].to_numpy()
     table = table.filter((dates >= np.datetime64(start)) & (dates <= np.datetime64(end))).sort_by("date")

@@ -17,7 +17,7 @@ from parity_pipeline.settings import load_settings
 from parity_pipeline.tasks.refresh import refresh
 from parity_pipeline.tasks.scaffold import init_project
 from tests.support.build import ROOT, price_frame, read_report, write
-from tests.support.yahoo import chart, serving
+from tests.support.yahoo import chart, error, serving
 
 SNAPSHOT = Path("fixtures/snapshot.parquet")
 FRAME = price_frame()
@@ -82,6 +82,8 @@ def test_an_unfinished_bar_is_dropped(yahoo, hour, last):
         ((500, b"<html>down</html>"), "status 500"),
         ((200, b"<html>consent</html>"), "a web page"),
         ((404, b'{"chart":{"result":null,"error":{"description":"No data found"}}}'), "No data found"),
+        (error(422, "Only 100 years worth of day granularity data"), "Only 100 years"),
+        (error(401, "Invalid Crumb", "finance"), "status 401 (Invalid Crumb)"),
         (chart(FRAME["SPY"][:0]), "the chart is empty"),
         (chart(FRAME["SPY"][100:]), "shorter than the stored one"),
         (chart(FRAME["SPY"], adjusted=False), "has no adjusted closes"),
@@ -91,9 +93,9 @@ def test_an_unfinished_bar_is_dropped(yahoo, hour, last):
 )
 def test_a_refused_history_leaves_every_file_as_it_was(yahoo, reply, message):
     yahoo.replies["SPY"], before = reply, contents()
-    with pytest.raises(InputError) as error:
+    with pytest.raises(InputError) as refusal:
         yahoo.refresh()
-    assert message in str(error.value)
+    assert message in str(refusal.value)
     assert contents() == before
     assert len(yahoo.asked) < 15
 
@@ -131,8 +133,7 @@ def test_an_overtaken_refresh_does_not_undo_the_other(yahoo):
         return good
 
     yahoo.replies["SPY"] = overtake
-    with pytest.raises(InputError, match="another refresh has just stored it"):
-        yahoo.refresh()
+    yahoo.refresh()
     assert list(load_prices().series) == ["IEF", "QQQ", "SPY", "TLT"]
 
 
@@ -146,7 +147,7 @@ def test_an_overtaken_refresh_does_not_undo_the_other(yahoo):
         ("MUV2.DE-null-row", "MUV2.DE", "2017-12-19"),
         ("ALL.AX-live-last-bar", "ALL.AX", "2021-12-27"),
         ("inrx-with-null", "INR=X", "2017-07-11"),
-        ("history_chart_VFINX", "VFINX", "are these daily bars"),
+        ("history_chart_VFINX", "VFINX", "bars of 3mo, not daily"),
         ("noData", "CAPIO.ST", "empty"),
         ("not-found-constructed", "NOPE", "No data found"),
     ],

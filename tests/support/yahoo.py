@@ -4,7 +4,7 @@ import json
 import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote, urlsplit
+from urllib.parse import parse_qs, unquote, urlsplit
 
 import pandas as pd
 import requests
@@ -21,17 +21,20 @@ class LoopbackSession(requests.Session):
         return super().request(method, local, **{**options, "allow_redirects": False})
 
 
-def chart(closes, adjusted=True):
-    """A reply for a pandas Series of closes, stamped at the open."""
-    stamps = [
-        int(stamp.timestamp()) for stamp in (closes.index + pd.Timedelta("9h30min")).tz_localize("America/New_York")
-    ]
+def chart(closes, adjusted=True, raw=None, zone="America/New_York"):
+    """A reply for a pandas Series of closes, stamped at 09:30."""
+    stamps = [int(stamp.timestamp()) for stamp in (closes.index + pd.Timedelta("9h30min")).tz_localize(zone)]
     values = [None if pd.isna(close) else close for close in closes]
-    indicators = {"quote": [{"close": values}], **({"adjclose": [{"adjclose": values}]} if adjusted else {})}
-    meta = {"symbol": closes.name, "exchangeTimezoneName": "America/New_York"}
+    quoted = values if raw is None else list(raw)
+    indicators = {"quote": [{"close": quoted}], **({"adjclose": [{"adjclose": values}]} if adjusted else {})}
+    meta = {"symbol": closes.name, "exchangeTimezoneName": zone}
     return 200, json.dumps(
         {"chart": {"result": [{"meta": meta, "timestamp": stamps, "indicators": indicators}]}}
     ).encode()
+
+
+def error(status, description, key="chart"):
+    return status, json.dumps({key: {"result": None, "error": {"description": description}}}).encode()
 
 
 @contextmanager
@@ -43,6 +46,7 @@ def serving():
             path, (status, body) = urlsplit(self.path).path, (200, b"crumb")
             if "/chart/" in path:
                 server.asked.append(symbol := unquote(path.rpartition("/")[2]))
+                server.query = parse_qs(urlsplit(self.path).query)
                 reply = server.replies.get(symbol, (404, b'{"chart":{"error":{"description":"No data found"}}}'))
                 status, body = reply() if callable(reply) else reply
             self.send_response(status)
