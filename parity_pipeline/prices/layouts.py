@@ -5,8 +5,9 @@ from contextlib import suppress
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
-from parity_pipeline.calendars import Calendar
+from parity_pipeline.calendars import Calendar, Dates
 from parity_pipeline.errors import InputError
 from parity_pipeline.io.tables.header import Column
 from parity_pipeline.io.tables.sheet import Rows, Sheet
@@ -16,6 +17,7 @@ _CLOSE = r"(?P<field>(?:(?:un)?adj(?:usted)?[ ._]?)?(?:close|price)(?:[ ._]price
 _JOINED_NAMES = [re.compile(rf"(?i){form}") for form in (rf"{_CLOSE}[ ._](?P<of>\S+)", rf"(?P<of>\S+?)[ ._]{_CLOSE}")]
 _QUALIFIERS = frozenset({"adj", "prev", "previous", "next", "log", "norm", "avg", "mean", "diff", "pct", "usd", "eur"})
 _MOST_BAR_FIELDS = 12
+SEVERAL = 1.5  # rows a day; fewer are stray repeats, for validation to judge
 
 
 class Wide(Struct, frozen=True):
@@ -62,7 +64,7 @@ def form_a_bar(rows: Rows, columns: list[Column]) -> bool:
 
 def symbol_column(sheet: Sheet, rows: Rows, calendar: Calendar, default_symbol: str | None) -> Column | None:
     """In a table of bars with no `symbol` or `ticker`, the column that holds symbols all the same, if one does."""
-    is_one_series = len(np.unique(rows.dates)) * 1.5 > len(rows.dates)
+    is_one_series = rows_per_day(rows.dates) < SEVERAL
     keys = fields.LIKELY_SYMBOL_COLUMNS + (() if is_one_series and default_symbol else fields.ID_COLUMNS)
     named = [column for key in keys for column in sheet.columns if column.key == key]
     others = [] if is_one_series else [column for column in sheet.columns if not fields.is_field(column.name)]
@@ -74,12 +76,18 @@ def symbol_column(sheet: Sheet, rows: Rows, calendar: Calendar, default_symbol: 
                 are_symbols = all(fields.looks_like_ticker(label.upper()) for label in labels)
             else:
                 are_symbols = own.is_prose(column) and all(map(fields.looks_like_ticker, labels))
-            bars = len(np.unique(own.dates.view(np.int64) * len(labels) + codes))
-            tells_rows_apart = bars * 1.5 > len(codes) or column.key in fields.LIKELY_SYMBOL_COLUMNS
+            tells_rows_apart = rows_per_day(own.dates, codes) < SEVERAL or column.key in fields.LIKELY_SYMBOL_COLUMNS
             is_row_number = len(labels) == len(codes) > 1
             if are_symbols and tells_rows_apart and not is_row_number and not all(map(fields.is_field, labels)):
                 return column
     return None
+
+
+def rows_per_day(dates: Dates, symbols: NDArray[np.intp] | None = None) -> float:
+    """On average. `symbols` numbers each row's symbol."""
+    days = dates.view(np.int64)
+    keys = np.sort(days if symbols is None else days + (symbols.astype(np.int64) << 32), kind="stable")
+    return len(keys) / (1 + int(np.count_nonzero(np.diff(keys))))
 
 
 def _are_fields(names: list[str], default_symbol: str | None) -> bool:

@@ -16,12 +16,13 @@ from parity_pipeline.io.tables.sheet import Rows, Sheet, inner_name, is_json, re
 from parity_pipeline.prices import fields
 from parity_pipeline.prices.fields import Close, choose_close
 from parity_pipeline.prices.json_layouts import json_sheet
-from parity_pipeline.prices.layouts import Wide, form_a_bar, symbol_column, wide_layout
+from parity_pipeline.prices.layouts import SEVERAL, Wide, form_a_bar, rows_per_day, symbol_column, wide_layout
 from parity_pipeline.prices.model import Bars, Fault, Origin, passed_over, split_by_symbol
 from parity_pipeline.prices.symbols import may_jump, symbol_in_name
 from parity_pipeline.settings import CloseKind
 
 _NO_SYMBOL = "not a symbol such as SPY, BRK-B or ^VIX"
+_CLOCKS = ("time", "minute", "hour")
 
 
 class Series(Struct, frozen=True):
@@ -130,19 +131,11 @@ def _by_row(sheet: Sheet, symbols: Column, close: Close, calendar: Calendar) -> 
 
 
 def _require_daily(sheet: Sheet, rows: Rows, symbols: NDArray[np.intp] | None = None) -> None:
-    """A few rows with a second time of day are repeats, for validation to judge."""
-    days = rows.dates.view(np.int64)
-    if (np.diff(days) > 0).all():
+    if (per_day := rows_per_day(rows.dates, symbols)) < SEVERAL:
         return
-    clocks = [column for column in sheet.columns if column.key in ("time", "minute", "hour")]
-    has_clock = bool(clocks) and len(sheet.cells([clocks[0].index])[0].unique()) > 1
-    if not has_clock and rows.first_intraday_date(symbols) is None:
-        return
-    bars = np.unique(days if symbols is None else days * (symbols.max() + 1) + symbols)
-    if len(days) >= 1.5 * len(bars):
-        raise InputError(
-            f"{sheet.path}: holds intraday bars, about {len(days) // len(bars):,} a day; save one close for each day"
-        )
+    clock = sheet.find(_CLOCKS)
+    if (clock and len(sheet.cells([clock.index])[0].unique()) > 1) or rows.first_intraday_date(symbols) is not None:
+        raise InputError(f"{sheet.path}: holds intraday bars, about {per_day:,.0f} a day; save one close for each day")
 
 
 def _series(symbol: str, sheet: Sheet, close: Close, bars: Bars) -> Series | Fault:
