@@ -1,6 +1,7 @@
 """Our end of one worker process."""
 
-import socket
+import fcntl
+import os
 import subprocess
 import sys
 import tempfile
@@ -55,8 +56,9 @@ class Connection:
         self._settings: dict[str, Any] | None = launch.settings()
         self._python = launch.python or sys.executable
         with ExitStack() as stack:
-            self._output = stack.enter_context(tempfile.TemporaryFile("a+b"))
-            self._socket, theirs = socket.socketpair()
+            self._output = stack.enter_context(tempfile.TemporaryFile())
+            fcntl.fcntl(self._output, fcntl.F_SETFL, os.O_APPEND)  # so that it can be emptied under the worker
+            self._socket, theirs = messages.socket_pair()
             stack.enter_context(self._socket)
             self._socket.settimeout(0.1)
             with theirs:

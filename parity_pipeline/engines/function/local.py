@@ -3,7 +3,6 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -15,28 +14,13 @@ from parity_pipeline.engines.function.worker.failures import describe_error, req
 from parity_pipeline.engines.function.worker.watching import file_digest
 
 
-@dataclass(frozen=True)
 class LocalFunction:
-    function: Callable[..., Any]
-
-    @property
-    def label(self) -> str:
-        """As `research.py:weights`, `research.py:Model.weights`, `research.py:weights(top=2)` or `a.py:<lambda>:7`."""
-        definition = _definition(self.function)
-        name = getattr(definition, "__qualname__", type(definition).__qualname__).rpartition("<locals>.")[2]
-        if name == "<lambda>":
-            name += f":{definition.__code__.co_firstlineno}"
-        if isinstance(self.function, functools.partial):
-            arguments = [_brief(value) for value in self.function.args]
-            arguments += [f"{key}={_brief(value)}" for key, value in self.function.keywords.items()]
-            name += f"({', '.join(arguments)})"
-        source = _source(definition)
-        return f"{source.name}:{name}" if source else name
-
-    @property
-    def digest(self) -> str:
-        source = _source(_definition(self.function))
-        return file_digest(str(source)) if source else ""
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.function = function
+        # Found now, since a copy that was pickled for Dask may no longer know its file.
+        source = _source(_definition(function))
+        self.label = f"{source.name}:{_name(function)}" if source else _name(function)
+        self.digest = file_digest(str(source)) if source else ""
 
     def start(self) -> None:
         """It is ready already."""
@@ -61,12 +45,25 @@ def _own_copy(prices: pd.DataFrame) -> pd.DataFrame:
     return copy
 
 
+def _name(function: Any) -> str:
+    """As `weights`, `Model.weights`, `weights(top=2)` or, with its line, `<lambda>:7`."""
+    definition = _definition(function)
+    name: str = definition.__qualname__.rpartition("<locals>.")[2]
+    if name.endswith("<lambda>"):
+        name += f":{definition.__code__.co_firstlineno}"
+    if isinstance(function, functools.partial):
+        arguments = [_brief(value) for value in function.args]
+        arguments += [f"{key}={_brief(value)}" for key, value in function.keywords.items()]
+        name += f"({', '.join(arguments)})"
+    return name
+
+
 def _definition(function: Any) -> Any:
     """The function or method that the user wrote, inside partials, decorators and callable objects."""
     while isinstance(function, functools.partial):
         function = function.func
     function = inspect.unwrap(function)
-    return function if inspect.isroutine(function) or inspect.isclass(function) else type(function)
+    return function if hasattr(function, "__qualname__") else type(function)
 
 
 def _source(definition: Any) -> Path | None:

@@ -48,15 +48,14 @@ class NamedFunction:
         return self._ask(request)
 
     def _ask(self, request: dict[str, Any]) -> Any:
-        for _ in range(2):  # a new worker is never out of date
+        while True:
             with POOL.borrow(self.launch, self.label) as worker:
                 reply = worker.ask(request, label=self.label, timeout=self.timeout)
             if "result" in reply:
                 return reply["result"]
             if "error" in reply:
                 raise ProgramError(f"{self.label}: {reply['error']}")
-            POOL.discard(self.launch)
-        raise ProgramError(f"{self.label}: its files keep changing while it runs")
+            POOL.discard(self.launch)  # it was out of date, which a new worker never is
 
 
 def is_function_name(text: str) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+import functools
 import re
 import zoneinfo
 from contextlib import suppress
@@ -29,7 +30,7 @@ class Foreign:
 
 def encode_frame(frame: pd.DataFrame) -> dict[str, Any]:
     encoded: dict[str, Any] = {"index": _encode_index(frame.index), "columns": _encode_index(frame.columns)}
-    dtypes = set(frame.dtypes.to_numpy())
+    dtypes = set(frame.dtypes.tolist())
     if len(dtypes) == 1 and _is_plain(dtypes.pop()):
         encoded["matrix"] = frame.to_numpy()
     else:
@@ -61,6 +62,8 @@ def _encode_index(index: pd.Index[Any]) -> dict[str, Any]:
     names = [_encode_object(name) for name in index.names]
     if isinstance(index, pd.RangeIndex):
         return {"names": names, "range": [index.start, index.stop, index.step]}
+    if index.inferred_type == "string" and index.dtype.name in ("object", "str") and not index.hasnans:
+        return {"names": names, "text": index.tolist()}
     levels = [_encode_values(index.get_level_values(level)) for level in range(index.nlevels)]
     return {"names": names, "levels": levels, "is_multi": isinstance(index, pd.MultiIndex)}
 
@@ -69,14 +72,20 @@ def _decode_index(encoded: dict[str, Any]) -> pd.Index[Any]:
     names = [_decode_object(name) for name in encoded["names"]]
     if "range" in encoded:
         return pd.RangeIndex.from_range(range(*encoded["range"]), name=names[0])
+    if "text" in encoded:
+        return _text_labels(tuple(encoded["text"])).copy(name=names[0], deep=True)
     levels = [_decode_values(level) for level in encoded["levels"]]
     if encoded["is_multi"]:
         return pd.MultiIndex.from_arrays(levels, names=names)
     (labels,) = levels
-    # Text gets the type that is usual in this version of pandas.
-    is_mixed = labels.dtype == object and not all(type(label) is str for label in labels)
-    index: pd.Index[Any] = pd.Index(labels, dtype=object if is_mixed else None, name=names[0], tupleize_cols=False)
+    index: pd.Index[Any] = pd.Index(labels, dtype=labels.dtype, name=names[0], tupleize_cols=False, copy=False)
     return index
+
+
+@functools.lru_cache(maxsize=4)  # the same symbols come back on every call
+def _text_labels(labels: tuple[str, ...]) -> pd.Index[str]:
+    """Of the type that is usual for text in this version of pandas."""
+    return pd.Index(labels)
 
 
 def _encode_values(values: Any) -> list[Any]:
@@ -102,7 +111,9 @@ def _decode_values(encoded: list[Any]) -> Any:
     if kind == "categories":
         return pd.Categorical.from_codes(data, categories=_decode_values(details[0]), ordered=details[1])
     objects = np.fromiter(map(_decode_object, data), dtype=object, count=len(data))
-    if details[0] not in ("object", "str"):
+    if details[0] == "str":  # pandas 3's usual type for text. Earlier versions keep it as objects.
+        return pd.Index(objects).values
+    if details[0] != "object":
         with suppress(TypeError, ValueError, ImportError, NotImplementedError):  # a type that this pandas lacks
             return pd.array(objects, dtype=details[0])
     return objects
@@ -146,7 +157,7 @@ def _decode_object(encoded: Any) -> Any:
 _DECODERS: dict[str, Any] = {
     "missing": lambda is_na: pd.NA if is_na else pd.NaT,
     "numpy": lambda array: array[0],
-    "time": lambda text, zone: pd.Timestamp(text, tz=zone),
+    "time": lambda text, zone: pd.Timestamp(text, tz=zone) if zone else pd.Timestamp(text),
     "date": datetime.date.fromisoformat,
     "period": lambda ordinal, frequency: pd.Period(ordinal=ordinal, freq=frequency),
     "decimal": Decimal,

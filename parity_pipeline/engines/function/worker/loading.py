@@ -5,6 +5,7 @@ from __future__ import annotations
 import importlib
 import importlib.util
 import inspect
+import itertools
 import os
 import sys
 from collections.abc import Callable
@@ -47,14 +48,21 @@ def _load_file(path: Path) -> ModuleType:
     os.chdir(path.parent)
     sys.path.insert(0, str(path.parent))
     sys.argv[:] = [str(path)]
-    root = path.parent
-    while (root / "__init__.py").is_file() and root.name.isidentifier():
-        root = root.parent
-    if root == path.parent:
-        return run_file(str(path), path.stem if path.stem not in sys.modules else f"{path.stem}_")
-    # Relative imports need the package, but it is run only if one is made, as `python file.py` would not run it.
-    sys.path.insert(1, str(root))
-    return run_file(str(path), ".".join(path.relative_to(root).with_suffix("").parts).removesuffix(".__init__"))
+    packages = list(itertools.takewhile(_is_package, path.parents))
+    if packages and path.stem.isidentifier():  # it may import relatively, or by the package's name
+        top = packages[-1]
+        is_name_taken = top.name in sys.modules or (path.parent / f"{top.name}.py").exists()
+        if not is_name_taken:
+            sys.path.insert(1, str(top.parent))
+            parts = path.relative_to(top.parent).with_suffix("").parts
+            module = importlib.import_module(".".join(parts).removesuffix(".__init__"))
+            if module.__file__ == str(path):
+                return module
+    return run_file(str(path), f"{path.stem}_" if path.stem in sys.modules else path.stem)
+
+
+def _is_package(folder: Path) -> bool:
+    return folder.name.isidentifier() and (folder / "__init__.py").is_file()
 
 
 def run_file(path: str, name: str) -> ModuleType:

@@ -19,7 +19,7 @@ from .watching import Watcher
 class Server:
     def __init__(self, source: str, name: str, folder: str, paths: list[str], checkout: dict[str, Any] | None) -> None:
         self.source, self.name, self.folder = source, name, folder
-        sys.path.extend(entry for entry in paths if entry not in sys.path)
+        sys.path[:] = dict.fromkeys([*paths, *sys.path])
         sys.meta_path.append(AdapterFinder)
         self.revision = Revision(**checkout) if checkout else None
         if self.revision:
