@@ -73,7 +73,7 @@ def _decode_index(encoded: dict[str, Any]) -> pd.Index[Any]:
     if "range" in encoded:
         return pd.RangeIndex.from_range(range(*encoded["range"]), name=names[0])
     if "text" in encoded:
-        return _text_labels(tuple(encoded["text"])).copy(name=names[0], deep=True)
+        return _text_labels(tuple(encoded["text"])).copy(name=names, deep=True)
     levels = [_decode_values(level) for level in encoded["levels"]]
     if encoded["is_multi"]:
         return pd.MultiIndex.from_arrays(levels, names=names)
