@@ -130,7 +130,7 @@ def test_tickers_that_look_like_something_else(ticker):
         ('[{"date": "@2", "weights": {"SPY": 1, "SPY": 0}}]', "'SPY' is listed twice"),
         ('[{"date": "@2", "weights": {"SPY": 1, "us:SPY": 0}}]', "SPY is listed twice on 2024-01-02"),
         ('[{"date": "@2", "weights": {}, "short": {"SPY": 1}}]', "--ignore short"),
-        ('[{"date": "@2", "weights": {"SPY": true}}]', r"\[0\].weights"),
+        ('[{"date": "@2", "weights": {"SPY": true}}]', r"\[0\].weights: 'SPY' has true"),
         ('[{"date": "@2", "weights": {}}, {"date": "soon", "weights": {}}]', r"\[1\].date: 'soon'"),
         ("[]", "lists no targets"),
         (FRAME > 0, "SPY on 2024-01-02: 'True' is not a number; write weights as 1 and 0"),

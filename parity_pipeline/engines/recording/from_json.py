@@ -20,11 +20,12 @@ from parity_pipeline.errors import InputError
 from parity_pipeline.io.documents import decode_json
 from parity_pipeline.io.files import File
 from parity_pipeline.io.tables.dates import AmbiguousDatesError, parse_stamps
+from parity_pipeline.targets import Weights
 
 
 class _Entry(Struct):
     date: str
-    weights: dict[str, float]
+    weights: dict[str, float | str | bool | None]  # so that the refusal can name the asset
     rebalance: bool | None = None
 
 
@@ -44,13 +45,21 @@ def grid_from_json(file: File, options: ReadingOptions, names: Mapping[str, str]
         ids=ids,
         rows=np.repeat(np.arange(len(entries)), [len(entry.weights) for entry in entries]),
         columns=listed.indices.to_numpy(),
-        weights=np.array([weight for entry in entries for weight in entry.weights.values()], np.float64),
+        weights=_weights(entries, file.path),
         names=names,
         path=file.path,
     )
     flags = [entry.rebalance for entry in entries]
     rebalances = np.array(flags, np.bool_) if set(flags) != {None} and "rebalance" not in ignored else None
     return Grid(path=file.path, dates=dates, ids=ids, weights=weights, rebalances=rebalances, ignored=ignored)
+
+
+def _weights(entries: list[_Entry], path: str) -> Weights:
+    for index, entry in enumerate(entries):
+        if set(map(type, entry.weights.values())) - {float}:
+            asset, weight = next(held for held in entry.weights.items() if not isinstance(held[1], float))
+            raise InputError(f"{path}: [{index}].weights: {asset[:80]!r} has {json.dumps(weight)[:60]}, not a number")
+    return np.array([weight for entry in entries for weight in entry.weights.values()], np.float64)
 
 
 def _dates(entries: list[_Entry], options: ReadingOptions, path: str) -> Dates:

@@ -12,7 +12,7 @@ from parity_pipeline.engines.recording.columns import Layout, layout_of
 from parity_pipeline.engines.recording.dating import row_dates
 from parity_pipeline.engines.recording.grid import Grid
 from parity_pipeline.engines.recording.long_form import distinct_dates, pivot
-from parity_pipeline.engines.recording.naming import ignore_option, spelling_groups
+from parity_pipeline.engines.recording.naming import CASH_GROUP, ignore_option, spelling_groups
 from parity_pipeline.engines.recording.options import ReadingOptions
 from parity_pipeline.errors import InputError
 from parity_pipeline.io.tables.header import Column
@@ -43,7 +43,7 @@ def _from_wide(rows: Rows, dates: Dates, layout: Layout, names: Mapping[str, str
     ids = [column.name for column in layout.weights]
     spelt: dict[int, str] = {}
     for written, group in zip(ids, spelling_groups(ids, names), strict=True):
-        if group >= 0 and group in spelt:
+        if group != CASH_GROUP and group in spelt:
             raise InputError(f"{layout.path}: two columns are one asset, {spelt[group]!r} and {written!r}; keep one")
         spelt[group] = written
     try:
@@ -114,4 +114,4 @@ def _advice(rows: Rows, column: Column, layout: Layout) -> str:
         return f"write weights as 1 and 0, as `astype(float)` does; {set_aside}"
     if rows.is_prose(column) and len(layout.weights) == 2:
         return f"a long table has the columns date, asset and weight; {set_aside}"
-    return set_aside
+    return f"correct it or, {set_aside}"

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from parity_pipeline.calendars import Dates
 from parity_pipeline.engines.recording.grid import zero_weights
-from parity_pipeline.engines.recording.naming import spelling_groups
+from parity_pipeline.engines.recording.naming import CASH_GROUP, spelling_groups
 from parity_pipeline.errors import InputError
 from parity_pipeline.targets import Weights
 
@@ -24,14 +24,14 @@ def pivot(
 ) -> Weights:
     """Each line has a row of `dates`, a column of `ids` and a weight. An asset that a date does not list is 0."""
     table = zero_weights(len(dates), len(ids), path)
-    groups = np.array(spelling_groups(ids, names), np.intp)[columns]
-    lines = np.flatnonzero(groups >= 0)
-    cells = rows[lines] * (len(ids) + 1) + groups[lines]
-    is_listed = np.zeros(len(dates) * (len(ids) + 1), np.bool_)
-    is_listed[cells] = True
-    if np.count_nonzero(is_listed) < len(cells):
-        _, firsts, counts = np.unique(cells, return_index=True, return_counts=True)
-        line = lines[firsts[counts > 1][0]]
+    groups = np.array(spelling_groups(ids, names), np.int32)[columns]
+    lines = np.arange(len(rows), dtype=np.int32)
+    # Of two lines for one cell, only one is left in it.
+    line_of_cell = np.empty((len(dates), len(ids) + 1), np.int32)
+    line_of_cell[rows, groups] = lines
+    is_repeat = (line_of_cell[rows, groups] != lines) & (groups != CASH_GROUP)
+    if is_repeat.any():
+        line = is_repeat.argmax()
         raise InputError(
             f"{path}: {ids[columns[line]]} is listed twice on {dates[rows[line]]}; give one weight for it on each date"
         )

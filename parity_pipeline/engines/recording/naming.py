@@ -13,6 +13,8 @@ from parity_pipeline.engines.recording.options import ReadingOptions
 from parity_pipeline.errors import InputError
 from parity_pipeline.targets import Weights
 
+CASH_GROUP = 0
+
 _CASH_OR_TICKER = "CASH"
 _ROUNDING = 5e-7  # of a weight written to six places
 
@@ -30,13 +32,18 @@ def is_ignored(name: str, options: ReadingOptions) -> bool:
 
 
 def ignore_option(name: str) -> str:
-    return f"--ignore {shlex.quote(name)}"
+    return f"--ignore {_typed(name)}"
+
+
+def _typed(text: str) -> str:
+    """As one word of a command line, on one line."""
+    return shlex.quote(text if text.isprintable() else repr(text)[1:-1])
 
 
 def spelling_groups(ids: Sequence[str], names: Mapping[str, str]) -> list[int]:
-    """A number for each id, shared by the ids that spell one asset. Cash, which may be listed twice, has -1."""
+    """A number for each id, shared by the ids that spell one asset. Only cash may be listed twice."""
     spellings = [f"id {one}" if one in names else plain_name(one) for one in ids]
-    groups = {CASH: -1}
+    groups = {CASH: CASH_GROUP}
     return [groups.setdefault(spelling, len(groups)) for spelling in spellings]
 
 
@@ -53,7 +60,7 @@ def asset_weights(grid: Grid, options: ReadingOptions, names: Mapping[str, str])
             written = grid.ids[own[0]][:80]
             raise InputError(
                 f"{grid.path}: {written!r} is not an asset such as SPY, lse:BA or SPY?L=2; say which it is with "
-                f"--rename {shlex.quote(f'{written}=SYMBOL')}, or set it aside with {ignore_option(written)}"
+                f"--rename {_typed(f'{written}=SYMBOL')}, or set it aside with {ignore_option(written)}"
             )
     if _CASH_OR_TICKER in columns and _CASH_OR_TICKER not in names.values() and _adds_up_to_one(grid, columns):
         del columns[_CASH_OR_TICKER]

@@ -41,7 +41,7 @@ class Stamps(Struct, frozen=True):
     """What the writer's own clock showed."""
 
     dates: Dates  # NaT where a cell is no date, or one outside the limits
-    times: Durations | None = None  # of day; None where only dates are written
+    times: Durations | None = None  # of day; None where only dates are given
     offsets: Durations | None = None  # from UTC; NaT where a cell names no zone, and None where none does
 
     def take(self, rows: NDArray[Any]) -> "Stamps":
@@ -74,7 +74,8 @@ def _within_limits(dates: Dates) -> Dates:
 
 def _from_clock(clock: NDArray[np.datetime64], offsets: Durations | None = None) -> Stamps:
     dates = clock.astype("datetime64[D]")
-    return Stamps(_within_limits(dates), (clock - dates).astype("timedelta64[us]"), offsets)
+    times = (clock - dates).astype("timedelta64[us]", copy=False)
+    return Stamps(_within_limits(dates), times if offsets is not None or times.any() else None, offsets)
 
 
 def _from_text(cells: pa.Array, calendar: Calendar) -> Stamps:
@@ -93,7 +94,7 @@ def _from_text(cells: pa.Array, calendar: Calendar) -> Stamps:
     for count, read in ((_SERIAL, _from_serials), (_UNIX_TIME, _from_unix_times)):
         if (fits := pc.match_substring_regex(cells, f"^{count}$").to_numpy(zero_copy_only=False)).any():
             stamps = _from_clock(read(cells.filter(fits).cast(pa.float64()).to_numpy()))
-            dates[fits], times[fits] = stamps.dates, stamps.times
+            dates[fits], times[fits] = stamps.dates, 0 if stamps.times is None else stamps.times
             offsets[fits] = np.timedelta64(0, "us") if count == _UNIX_TIME else _NO_ZONE
     return Stamps(_within_limits(dates), times, None if np.isnat(offsets).all() else offsets)
 

@@ -135,4 +135,4 @@ class Rows:
             if text[:1].isdigit() or (has_values[position] and not is_footer):
                 problem = f"{text!r} is not a date from 1900 to 2100, such as 2024-01-31" if text else "has no date"
                 place = (text and self._sheet.place_of(text)) or f"row {row + 1} of the data: "
-                raise InputError(f"{self._sheet.path}: {place}{problem}")
+                raise InputError(f"{self._sheet.path}: {place}{problem}; correct or remove the row")
