@@ -39,8 +39,8 @@ def _suspects(series: dict[str, Bars]) -> Iterator[tuple[str, str]]:
     if len(series) < 2:
         return
     symbols, changes = list(series), [_changes(bars) for bars in series.values()]
-    keys = np.concatenate(changes)
-    in_order = np.sort(keys)
+    in_order = np.concatenate(changes)
+    in_order.sort()
     shared = np.unique(in_order[1:][in_order[1:] == in_order[:-1]])
     if len(shared) < LEAST_IN_OVERLAP // 2:
         return
@@ -56,8 +56,9 @@ def _suspects(series: dict[str, Bars]) -> Iterator[tuple[str, str]]:
 
 def _changes(bars: Bars) -> NDArray[np.uint64]:
     """A hash of the date, the close and the close before, for each bar on which the close changes."""
-    bits = _rounded(bars).view(np.uint32).astype(np.uint64)
-    keys = ((bits[:-1] << np.uint64(32)) | bits[1:]) + bars.dates[1:].view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    bits = _rounded(bars).view(np.uint32)
+    keys = bars.dates[1:].view(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    keys += (bits[:-1].astype(np.uint64) << np.uint64(32)) | bits[1:]
     return np.asarray(keys[bits[1:] != bits[:-1]])
 
 

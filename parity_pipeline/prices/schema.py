@@ -1,8 +1,9 @@
-"""The Pandera model of a price table. Every run's prices pass through it."""
+"""The Pandera schema of a price table. Every run's prices pass through it."""
 
 from collections.abc import Callable
 from datetime import date
-from functools import cache
+from functools import cache, partial
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -15,82 +16,81 @@ from parity_pipeline.prices.symbols import may_jump
 
 MOVE_LIMIT = 0.45
 
-# Pandera formats each failure case that it lists. An error's `check_output` marks them all.
-_named_check = pandera.dataframe_check(ignore_na=False, n_failure_cases=100)
+
+# Not a `DataFrameModel`: building one imports dask.dataframe where Dask is installed, which takes 0.6 s.
+@cache
+def price_schema(calendar: Calendar = XNYS) -> pandera.DataFrameSchema:
+    """A row for each symbol and session, in any order. Each check gives True for the rows that are sound."""
+    checks: dict[str, Callable[[pd.DataFrame], pd.Series[bool]]] = {
+        "sessions": partial(sessions, calendar=calendar),
+        "closes": closes,
+        "repeats": repeats,
+        "gaps": partial(gaps, calendar=calendar),
+        "moves": moves,
+    }
+    return pandera.DataFrameSchema(
+        name="prices",
+        columns={
+            "date": pandera.Column(pd.Timestamp),
+            "symbol": pandera.Column("category", coerce=True),
+            "close": pandera.Column(float),
+        },
+        parsers=pandera.Parser(by_symbol_and_date),
+        # Pandera formats each failure case that it lists. An error's `check_output` marks them all.
+        checks=[
+            pandera.Check(check, name=name, ignore_na=False, n_failure_cases=100) for name, check in checks.items()
+        ],
+    )
 
 
-class PriceTable(pandera.DataFrameModel):
-    """A row for each symbol and session of XNYS, in any order. `PriceTable.on(calendar)` is for another exchange.
+def by_symbol_and_date(table: pd.DataFrame) -> pd.DataFrame:
+    """The checks compare each row with the one before."""
+    if not {"date", "symbol"} <= set(table.columns):
+        return table
+    codes, dates = pd.Categorical(table["symbol"]).codes, table["date"].to_numpy()
+    in_order = (codes[1:] > codes[:-1]) | ((codes[1:] == codes[:-1]) & (dates[1:] >= dates[:-1]))
+    return table if in_order.all() else table.sort_values(["symbol", "date"])
 
-    Each check gives True for the rows that are sound.
-    """
 
-    date: pd.Timestamp
-    symbol: pd.CategoricalDtype = pandera.Field(coerce=True)
-    close: float
+def sessions(table: pd.DataFrame, calendar: Calendar) -> "pd.Series[bool]":
+    """The exchange was open on the row's date."""
+    return pd.Series(calendar.is_session(_dates(table)), table.index)
 
-    _calendar = XNYS
 
-    @staticmethod
-    @cache
-    def on(calendar: Calendar) -> "type[PriceTable]":
-        return type("PriceTable", (PriceTable,), {"_calendar": calendar})
+def closes(table: pd.DataFrame) -> "pd.Series[bool]":
+    """The close is a finite number above 0. An interest rate may be 0 or below."""
+    close = table["close"].to_numpy()
+    return pd.Series(np.isfinite(close) & ((close > 0) | _of_symbols(table, is_interest_rate)), table.index)
 
-    @pandera.dataframe_parser
-    @classmethod
-    def by_symbol_and_date(cls, table: pd.DataFrame) -> pd.DataFrame:
-        """The checks compare each row with the one before."""
-        if not {"date", "symbol"} <= set(table.columns):
-            return table
-        codes, dates = pd.Categorical(table["symbol"]).codes, table["date"].to_numpy()
-        in_order = (codes[1:] > codes[:-1]) | ((codes[1:] == codes[:-1]) & (dates[1:] >= dates[:-1]))
-        return table if in_order.all() else table.sort_values(["symbol", "date"])
 
-    @_named_check
-    @classmethod
-    def sessions(cls, table: pd.DataFrame) -> "pd.Series[bool]":
-        """The exchange was open on the row's date."""
-        return pd.Series(cls._calendar.is_session(_dates(table)), table.index)
+def repeats(table: pd.DataFrame) -> "pd.Series[bool]":
+    """The symbol has no earlier row for this date."""
+    dates = _dates(table)
+    return _unless(dates[1:] == dates[:-1], table)
 
-    @_named_check
-    @classmethod
-    def closes(cls, table: pd.DataFrame) -> "pd.Series[bool]":
-        """The close is a finite number above 0. An interest rate may be 0 or below."""
-        closes = table["close"].to_numpy()
-        return pd.Series(np.isfinite(closes) & ((closes > 0) | _of_symbols(table, is_interest_rate)), table.index)
 
-    @_named_check
-    @classmethod
-    def repeats(cls, table: pd.DataFrame) -> "pd.Series[bool]":
-        """The symbol has no earlier row for this date."""
-        dates = _dates(table)
-        return _unless(dates[1:] == dates[:-1], table)
+def gaps(table: pd.DataFrame, calendar: Calendar) -> "pd.Series[bool]":
+    """No session lies between this row and the symbol's last. An interest rate may lack bond holidays."""
+    dates, is_rate = _dates(table), _of_symbols(table, is_interest_rate)
+    skips = _skips(dates, calendar, is_rate=False)
+    if is_rate.any():
+        skips = np.where(is_rate[1:], _skips(dates, calendar, is_rate=True), skips)
+    return _unless(skips, table)
 
-    @_named_check
-    @classmethod
-    def gaps(cls, table: pd.DataFrame) -> "pd.Series[bool]":
-        """No session lies between this row and the symbol's last. An interest rate may lack bond holidays."""
-        dates, is_rate = _dates(table), _of_symbols(table, is_interest_rate)
-        skips = _skips(dates, cls._calendar, is_rate=False)
-        if is_rate.any():
-            skips = np.where(is_rate[1:], _skips(dates, cls._calendar, is_rate=True), skips)
-        return _unless(skips, table)
 
-    @_named_check
-    @classmethod
-    def moves(cls, table: pd.DataFrame) -> "pd.Series[bool]":
-        """The close is within 45% of the symbol's last. Indices and rates may move further."""
-        closes = table["close"].to_numpy()
-        is_price = np.isfinite(closes) & (closes > 0) & ~_of_symbols(table, may_jump)
-        with np.errstate(all="ignore"):
-            is_far = abs(closes[1:] / closes[:-1] - 1) > MOVE_LIMIT
-        return _unless(is_far & is_price[1:] & is_price[:-1], table)
+def moves(table: pd.DataFrame) -> "pd.Series[bool]":
+    """The close is within 45% of the symbol's last. Indices and rates may move further."""
+    close = table["close"].to_numpy()
+    is_price = np.isfinite(close) & (close > 0) & ~_of_symbols(table, may_jump)
+    with np.errstate(all="ignore"):
+        is_far = abs(close[1:] / close[:-1] - 1) > MOVE_LIMIT
+    return _unless(is_far & is_price[1:] & is_price[:-1], table)
 
 
 def required_sessions(calendar: Calendar, start: date, end: date, *, is_rate: bool) -> Dates:
     """The sessions on which a series must have a bar."""
-    sessions = calendar.sessions(start, end)
-    return np.setdiff1d(sessions, _bond_holidays(start.year, end.year), assume_unique=True) if is_rate else sessions
+    every = calendar.sessions(start, end)
+    return np.setdiff1d(every, _bond_holidays(start.year, end.year), assume_unique=True) if is_rate else every
 
 
 def _bond_holidays(first_year: int, last_year: int) -> Dates:
@@ -109,24 +109,31 @@ def _skips(dates: Dates, calendar: Calendar, *, is_rate: bool) -> NDArray[np.boo
     days = dates.view(np.int64)
     first, last = days.min(), days.max()
     start, end = np.array([first, last], "M8[D]").tolist()
-    sessions = np.append(required_sessions(calendar, start, end, is_rate=is_rate).view(np.int64), last + 1)
-    next_session = sessions[sessions.searchsorted(np.arange(first, last + 1), "right")]
+    required = np.append(required_sessions(calendar, start, end, is_rate=is_rate).view(np.int64), last + 1)
+    next_session = required[required.searchsorted(np.arange(first, last + 1), "right")]
     return np.asarray(next_session[days[:-1] - first] < days[1:])
 
 
 def _dates(table: pd.DataFrame) -> Dates:
-    return table["date"].to_numpy().astype("datetime64[D]")
+    """By integer division, which takes a fraction of the time of NumPy's cast."""
+    stamps = table["date"].to_numpy()
+    per_day = np.datetime64("1970-01-02").astype(stamps.dtype).astype(np.int64)
+    return np.asarray(stamps.view(np.int64) // per_day).view("datetime64[D]")
+
+
+def _symbols(table: pd.DataFrame) -> pd.Categorical:
+    return cast(pd.Categorical, table["symbol"].array)
 
 
 def _of_symbols(table: pd.DataFrame, holds: Callable[[str], bool]) -> NDArray[np.bool_]:
     """For each row, whether `holds` is true of its symbol."""
-    symbols = pd.Categorical(table["symbol"])
+    symbols = _symbols(table)
     return np.array([holds(symbol) for symbol in symbols.categories.tolist()], np.bool_).take(symbols.codes)
 
 
 def _unless(faulty_step: NDArray[np.bool_], table: pd.DataFrame) -> "pd.Series[bool]":
     """True for each row but those reached by a faulty step from a row of the same symbol."""
-    codes = pd.Categorical(table["symbol"]).codes
+    codes = _symbols(table).codes
     sound = np.ones(len(table), np.bool_)
     sound[1:] = ~faulty_step | (codes[1:] != codes[:-1])
     return pd.Series(sound, table.index)

@@ -1,4 +1,4 @@
-"""Holding prices to the Pandera model, and turning its failures into faults by symbol and date."""
+"""Holding prices to the Pandera schema, and turning its failures into faults by symbol and date."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -16,7 +16,7 @@ from parity_pipeline.errors import InputError
 from parity_pipeline.prices import hints
 from parity_pipeline.prices.copies import same_closes_faults
 from parity_pipeline.prices.model import Bars, Fault, Origin, Prices, RawPrices
-from parity_pipeline.prices.schema import PriceTable, required_sessions
+from parity_pipeline.prices.schema import price_schema, required_sessions
 from parity_pipeline.settings import Accepted
 
 FailedRows = dict[str, NDArray[np.intp]]  # of one symbol, by the name of the check
@@ -93,7 +93,7 @@ def _why_unusable(origin: Origin, bars: Bars, calendar: Calendar) -> str | None:
 
 
 def _failures(series: dict[str, Bars], calendar: Calendar) -> dict[str, FailedRows]:
-    """By symbol, the rows that fail each of the model's checks."""
+    """By symbol, the rows that fail each of the schema's checks."""
     if not series:
         return {}
     symbols, lengths = list(series), [len(bars.dates) for bars in series.values()]
@@ -115,7 +115,7 @@ def _failed_checks(table: pd.DataFrame, calendar: Calendar) -> Iterator[tuple[st
     try:
         # Pandera's environment variables would otherwise switch the checks off.
         with config_context(validation_enabled=True, validation_depth=ValidationDepth.SCHEMA_AND_DATA):
-            PriceTable.on(calendar).validate(table, lazy=True, inplace=True)
+            price_schema(calendar).validate(table, lazy=True, inplace=True)
     except SchemaErrors as errors:
         for error in errors.schema_errors:
             if error.reason_code != SchemaErrorReason.DATAFRAME_CHECK:  # a check that could not run has not passed

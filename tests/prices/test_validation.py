@@ -14,7 +14,7 @@ from parity_pipeline import check, sample
 from parity_pipeline.calendars import XNYS, Calendar
 from parity_pipeline.prices import schema
 from parity_pipeline.prices.messages import refusal, where_to_find
-from parity_pipeline.prices.schema import PriceTable
+from parity_pipeline.prices.schema import price_schema
 from parity_pipeline.settings import Accepted, load_settings
 from tests.support.build import DATA, case, price_frame, write
 from tests.support.prices import closes_on, load, said
@@ -27,26 +27,26 @@ def faults(prices):
     return [(fault.kind, fault.symbol, str(fault.day)) for fault in prices.manifest.faults]
 
 
-def test_the_model_finds_each_fault_in_a_users_own_table():
+def test_the_schema_finds_each_fault_in_a_users_own_table():
     table = pd.DataFrame({"A": YEAR, "B": OTHER}).melt(var_name="symbol", value_name="close", ignore_index=False)
     table = table.reset_index()
-    assert len(PriceTable.validate(table.sample(frac=1, random_state=0))) == 500
+    assert len(price_schema().validate(table.sample(frac=1, random_state=0))) == 500
     table.loc[500] = [pd.Timestamp("2023-07-04"), "A", YEAR["2023-07-03"]]
     table.loc[501] = table.loc[10]
     table.loc[20, "close"] = 0
     table.loc[400:499, "close"] *= 2
     with pytest.raises(SchemaErrors) as errors:
-        PriceTable.validate(table.drop(300).sort_values("date", kind="stable"), lazy=True)
+        price_schema().validate(table.drop(300).sort_values("date", kind="stable"), lazy=True)
     found = set(errors.value.failure_cases[["check", "index"]].itertuples(index=False, name=None))
     assert found == {("sessions", 500), ("repeats", 501), ("closes", 20), ("gaps", 301), ("moves", 400)}
 
 
-def test_the_model_takes_prices_back_and_follows_a_calendar():
+def test_the_schema_takes_prices_back_and_follows_a_calendar():
     london = Calendar("XLON")
     table = load(closes_on(london, "2023-01-01", "2023-12-31").to_frame(), calendar=london).to_frame()
-    assert len(PriceTable.on(london).validate(table)) == 251
+    assert len(price_schema(london).validate(table)) == 251
     with pytest.raises(SchemaErrors, match="sessions"):
-        PriceTable.validate(table, lazy=True)
+        price_schema().validate(table, lazy=True)
 
 
 def test_panderas_environment_cannot_turn_validation_off():
