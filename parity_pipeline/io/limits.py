@@ -4,8 +4,9 @@ from datetime import date
 
 DOCUMENT_BYTES = 8 * 2**20  # a strategy, a settings file or one line of a fleet
 TABLE_BYTES = 2**30  # prices, a recording, an engine's output or a fleet file
-TABLE_ROWS = 20_000_000  # of a Parquet file, whose size says little about them
+TABLE_ROWS = 15_000_000  # of a Parquet file, whose size says little about them
 TABLE_CELLS = 100_000_000  # the same
+CELLS_READ = 30_000_000  # of any table, less its dates and the columns that are not needed
 WORKBOOK_BYTES = 2**28  # unpacked
 WORKBOOK_CELLS = 5_000_000
 RECORDING_CELLS = 50_000_000  # dates by assets

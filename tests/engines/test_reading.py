@@ -301,6 +301,22 @@ def test_shared_cases_are_refused_in_their_words(name):
         assert re.search(pattern, str(refusal.value))
 
 
+def test_the_shared_wide_recordings_read_as_pandas_reads_them():
+    compared = 0
+    for path in RECORDINGS.glob("*/*.csv*"):
+        frame = pd.read_csv(path, index_col=0).dropna(how="all")
+        if path.parent.name in REFUSED or any(kind != np.float64 for kind in frame.dtypes):
+            continue
+        recording = read(path.read_bytes(), blanks="zero", calendar=Calendar("XASX"))
+        expected = frame.rename(columns=lambda name: name.upper().removeprefix("US:"))
+        expected = expected.drop(columns="$USD", errors="ignore").fillna(0).sort_index(axis=1)
+        assert recording.allocations.assets == tuple(expected.columns), path
+        assert recording.dates.astype(str).tolist() == [stamp[:10] for stamp in expected.index], path
+        assert np.allclose(recording.allocations.weights[recording.rows], expected, rtol=0, atol=1e-9), path
+        compared += 1
+    assert compared > 90
+
+
 def test_reading_needs_no_validator_and_no_calendar():
     script = f"""
 import sys

@@ -107,6 +107,7 @@ def repeated(value, kind=None):
         ("TABLE_BYTES", 10**6, lambda: zipped({"a.csv": CSV + b"\n" * 10**6})),
         ("WORKBOOK_BYTES", 1000, lambda: workbook(one=CELLS)),
         ("WORKBOOK_CELLS", 5, lambda: workbook(one=CELLS)),
+        ("CELLS_READ", 1999, lambda: parquet({"date": repeated(20240102), "SPY": repeated(1)})),
         ("TABLE_ROWS", 1999, lambda: parquet({"date": repeated(1)})),
         ("TABLE_CELLS", 10**4, lambda: parquet({"date": repeated([1] * 10)})),
         ("TABLE_BYTES", 10**6, lambda: parquet({"date": repeated("x" * 1000)})),
@@ -123,4 +124,4 @@ def repeated(value, kind=None):
 def test_a_small_file_that_stands_for_a_large_one_is_refused(monkeypatch, limit, value, data):
     monkeypatch.setattr(limits, limit, value)
     with pytest.raises(InputError, match="the limit of"):
-        read_sheet(File("mine", data()))
+        content(data())

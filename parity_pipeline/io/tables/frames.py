@@ -28,6 +28,7 @@ class _Frame(Sheet):
             self._levels = []
         types = [level.dtype for level in self._levels] + frame.dtypes.tolist()
         self._is_number = [one.kind in _NUMBER_KINDS for one in types]
+        self._is_nullable = [not isinstance(one, np.dtype) for one in types]
         labels = [level.name for level in self._levels] + frame.columns.tolist()
         columns = [_column(index, label) for index, label in enumerate(labels)]
         date_index = self._date_index(columns, types)
@@ -48,7 +49,8 @@ class _Frame(Sheet):
 
     def stored_numbers(self, indices: Sequence[int]) -> tuple[list[int], NDArray[np.float64]]:
         first = len(self._levels)
-        found = [index for index in indices if index >= first and self._is_number[index]]
+        numbers = [index for index in indices if index >= first and self._is_number[index]]
+        found = [index for index in numbers if not self._is_nullable[index]]
         positions = [index - first for index in found]
         is_whole = positions == list(range(self._frame.shape[1]))  # then pandas need not copy
         return found, (self._frame if is_whole else self._frame.iloc[:, positions]).to_numpy(np.float64)
@@ -72,13 +74,13 @@ def frame_digest(frame: pd.DataFrame) -> str:
     """A SHA-256 of labels and values, whatever their layout in memory."""
     types = frame.dtypes.tolist()
     is_double = np.array([one == np.float64 for one in types], np.bool_)
+    is_object = np.array([one == np.object_ for one in types], np.bool_)
+    digest = hashlib.sha256(repr((frame.columns.tolist(), is_double.tolist(), is_object.tolist())).encode())
     doubles = frame if is_double.all() else frame.iloc[:, is_double]
-    rest = frame.iloc[:, ~is_double]
-    digest = hashlib.sha256(repr((frame.columns.tolist(), is_double.tolist(), len(frame))).encode())
     digest.update(np.ascontiguousarray(doubles.to_numpy(np.float64).T).reshape(-1).data)
-    # Objects such as lists cannot be categorized.
-    has_objects = any(one == np.object_ for one in types)
-    digest.update(pd.util.hash_pandas_object(rest, categorize=not has_objects).to_numpy().tobytes())
+    # pandas cannot hash every object, such as a list. Each part's hashes cover the index.
+    for part in (frame.iloc[:, ~is_double & ~is_object], frame.iloc[:, is_object].astype(str)):
+        digest.update(pd.util.hash_pandas_object(part).to_numpy().tobytes())
     return digest.hexdigest()
 
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from parity_pipeline.calendars import XNYS, Calendar, Dates
 from parity_pipeline.errors import InputError
+from parity_pipeline.io import limits
 from parity_pipeline.io.tables.base import Sheet
 from parity_pipeline.io.tables.dates import AmbiguousDatesError, Stamps, parse_stamps
 from parity_pipeline.io.tables.header import Column, looks_like_number
@@ -39,6 +40,11 @@ class Rows:
         self._stored = {index: position for position, index in enumerate(stored)}
         unparsed = [index for index in indices if index not in self._stored]
         written, *cells = sheet.cells([sheet.date_index, *unparsed])
+        if len(written) * len(columns) > limits.CELLS_READ:
+            raise InputError(
+                f"{sheet.path}: {len(written):,} rows by {len(columns):,} columns is past the limit of "
+                f"{limits.CELLS_READ:,} cells"
+            )
         self._cells = dict(zip(unparsed, cells, strict=True))
         if strict and (stray := sheet.stray_numbers()):
             raise InputError(f"{sheet.path}: {stray} holds numbers but is no row of the table; remove it")

@@ -5,6 +5,7 @@ import io
 import warnings
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from parity_pipeline.errors import InputError
@@ -42,34 +43,38 @@ def _filled_sheets(file: File) -> dict[str, list[list[str]]]:
             raise InputError(
                 f"{file.path}: unpacks to more than the limit of {limits.WORKBOOK_BYTES // 2**20:,} MB; save it as CSV"
             )
-    book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, keep_links=False)
-    sheets = {sheet.title: [[_text(cell) for cell in row] for row in _rows(sheet, file.path)] for sheet in book}
-    with_formulas = [title for title, rows in sheets.items() if any(text[:1] == "=" for row in rows for text in row)]
-    if with_formulas:
-        book = openpyxl.load_workbook(io.BytesIO(file.data), read_only=True, keep_links=False, data_only=True)
-    for title in with_formulas:
-        for row, results in zip(sheets[title], _rows(book[title], file.path), strict=True):
+    load = partial(openpyxl.load_workbook, read_only=True, keep_links=False)
+    sheets: dict[str, list[list[str]]] = {}
+    for title, row in _rows(load(io.BytesIO(file.data)), file.path):
+        sheets.setdefault(title, []).append([_text(cell) for cell in row])
+    written = [row for rows in sheets.values() for row in rows]
+    if any(text.startswith("=") for row in written for text in row):
+        calculated = _rows(load(io.BytesIO(file.data), data_only=True), file.path)
+        for row, (_, results) in zip(written, calculated, strict=True):
             # A formula that was never calculated keeps its text, so that it is refused and not taken for a blank.
             row[:] = [
                 text if result.value is None and result.data_type == "n" else _text(result)
                 for text, result in zip(row, results, strict=True)
             ]
-    for rows in sheets.values():
-        for row in rows:
-            while row and not row[-1]:
-                row.pop()
-        while rows and not rows[-1]:
-            rows.pop()
-    return {title: rows for title, rows in sheets.items() if rows}
+    trimmed = {title: _without_empty_end([_without_empty_end(row) for row in rows]) for title, rows in sheets.items()}
+    return {title: rows for title, rows in trimmed.items() if rows}
 
 
-def _rows(sheet: Any, path: str) -> Iterator[Any]:
-    sheet.reset_dimensions()  # some writers state too small a size, which would cut the table
+def _rows(book: Any, path: str) -> Iterator[tuple[str, Any]]:
+    """Each sheet's rows, with its title."""
     cells = 0
-    for row in sheet.iter_rows():
-        cells += max(len(row), 1)
-        _require_size(cells, path)
-        yield row
+    for sheet in book:
+        sheet.reset_dimensions()  # some writers state too small a size, which would cut the table
+        for row in sheet.iter_rows():
+            cells += max(len(row), 1)
+            _require_size(cells, path)
+            yield sheet.title, row
+
+
+def _without_empty_end(items: list[Any]) -> list[Any]:
+    while items and not items[-1]:
+        items.pop()
+    return items
 
 
 def _text(cell: Any) -> str:
@@ -80,4 +85,4 @@ def _text(cell: Any) -> str:
 
 def _require_size(cells: int, path: str) -> None:
     if cells > limits.WORKBOOK_CELLS:
-        raise InputError(f"{path}: a sheet has more than the limit of {limits.WORKBOOK_CELLS:,} cells; save it as CSV")
+        raise InputError(f"{path}: has more than the limit of {limits.WORKBOOK_CELLS:,} cells; save it as CSV")
