@@ -1,7 +1,5 @@
 """The answers of the real v0.3 and v0.4 engines."""
 
-import csv
-import io
 import json
 
 import numpy as np
@@ -12,6 +10,7 @@ from parity_pipeline import check
 from parity_pipeline.livefolio.indicators import indicator, leveraged
 from parity_pipeline.livefolio.terms import Feature
 from tests.support.build import CASES, DATA, ROOT, case_options, price_frame, read_report, write
+from tests.support.reference import history_of
 
 each_case = pytest.mark.parametrize("folder", sorted(CASES.iterdir()), ids=lambda folder: folder.name)
 
@@ -28,18 +27,8 @@ def test_gate_result_and_cause(parity, folder):
 @each_case
 @pytest.mark.parametrize("engine", ["v03", "v04"])
 def test_target_history(parity, folder, engine):
-    targets = {}
-    for row in csv.DictReader(io.StringIO(parity("targets", folder, "--engine", engine, *case_options(folder)).out)):
-        targets.setdefault(row["date"], {}).update({row["asset"]: float(row["weight"])} if row["asset"] else {})
-    dates = list(targets)
-    changes = [
-        [day, targets[day]]
-        for before, day in zip([None, *dates], dates, strict=False)
-        if targets.get(before) != targets[day]
-    ]
-    found = {"first": min(dates, default=None), "last": max(dates, default=None), "changes": changes}
-    assert found == json.loads((folder / "expected.json").read_text())[engine]
-    assert dates == sorted(dates)
+    run = parity("targets", folder, "--engine", engine, *case_options(folder))
+    assert history_of(run.out) == json.loads((folder / "expected.json").read_text())[engine]
 
 
 @each_case

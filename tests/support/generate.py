@@ -11,11 +11,33 @@ from parity_pipeline.calendars import XNYS
 from tests.support.build import indicator, literal_port, nodes, signal
 
 SYMBOLS = ("SPY", "QQQ", "IEF")
+RATES = ("DGS10", "DGS3MO")
 FREQUENCIES = ("Daily", "Weekly", "Monthly", "Quarterly", "Yearly")
 _THRESHOLDS = {"RSI": (25, 75), "Return": (-0.05, 0.08), "Volatility": (0.005, 0.02), "Drawdown": (-0.15, 0)}
 
 
-def random_signal(random, longest=252, bands=0.0, delays=0.0):
+def random_macro_signal(random, bands=0.0):
+    """On the VIX or a rate, around the levels of `random_macro_prices`."""
+    kind = random.choice(("SMA", "EMA", "RSI", "Return"))
+    on_a_rate = indicator(kind, random.choice(RATES), random.choice((1, 3, 10)), leverage=random.choice((1, 2)))
+    left, right = random.choice(
+        (
+            ({"type": "VIX"}, 20),
+            (indicator("Price", "^VIX"), indicator("SMA", "^VIX", 5)),
+            ({"type": "T10Y"}, {"type": "T3M"}),
+            ({"type": "T3M"}, 0),
+            (indicator("Price", "DGS10"), indicator("SMA", "DGS10", 5)),
+            (on_a_rate, 50 if kind == "RSI" else 0),
+        )
+    )
+    band = {"tolerance": random.choice((0.05, 1, 5))} if random.random() < bands else {}
+    return signal(left, random.choice("<><>="), right, **band)
+
+
+def random_signal(random, longest=252, bands=0.0, delays=0.0, macro=0.0):
+    if macro and random.random() < macro:
+        return random_macro_signal(random, bands)
+
     def period():
         usual = [n for n in (2, 5, 10, 14, 20, 21, 50, 60, 63, 100, 126, 150, 200, 252) if n <= longest]
         return random.choice(usual) if random.random() < 0.85 else random.randint(2, longest)
@@ -118,3 +140,18 @@ def random_prices(seed, start=date(2022, 1, 3), end=date(2023, 5, 17), symbols=S
     if ties:
         closes = 400.0 + random.choice((-1, 0, 0, 0, 1), shape).cumsum(axis=0)
     return pd.DataFrame(closes.round(4), dates, list(symbols))
+
+
+def random_macro_prices(seed, **options):
+    """`random_prices`, with the VIX, and with rates that cross 0 and lack the bond holidays of 2022."""
+    frame, random = random_prices(seed, **options), np.random.default_rng([seed, 1])
+    frame["^VIX"] = (20 * np.exp(random.normal(0, 0.03, len(frame)).cumsum())).round(1)
+    for rate in RATES:
+        frame[rate] = random.normal(0, 0.03, len(frame)).cumsum().round(2)
+    frame.loc[frame.index.isin(pd.to_datetime(["2022-10-10", "2022-11-11"])), list(RATES)] = np.nan
+    return frame
+
+
+def closes_by_date(frame):
+    """As the reference engines take them."""
+    return {symbol: {day.date(): close for day, close in frame[symbol].dropna().items()} for symbol in frame}

@@ -1,5 +1,7 @@
 """Both engines again, one date at a time and in plain Python, to hold the product's bit arithmetic to."""
 
+import csv
+import io
 import math
 import operator
 from datetime import timedelta
@@ -10,6 +12,8 @@ from parity_pipeline.calendars import XNYS
 
 _PLAIN = {"gt": operator.gt, "lt": operator.lt, "gte": operator.ge, "lte": operator.le, "eq": operator.eq}
 _MONTHS = {"Monthly": 1, "Bi-monthly": 2, "Quarterly": 3, "Every 4 Months": 4, "Semiannually": 6, "Yearly": 12}
+_MACRO = {"VIX": "^VIX", "T10Y": "DGS10", "T3M": "DGS3MO"}
+_CALENDAR = {"Month": "%m", "Day of Week": "%u", "Day of Month": "%d", "Day of Year": "%j"}
 
 
 def total(values):
@@ -42,6 +46,8 @@ def indicator(kind, x, n, leverage=1):
             returns = [x[j] / x[j - 1] - 1 for j in range(i - n + 1, i + 1)]
             mean = total(returns) / n
             values.append(math.sqrt(total((r - mean) * (r - mean) for r in returns) / n))
+        elif kind == "difference":
+            values.append(x[i] - x[i - n])
         else:
             base = {"price": None, "return": x[i - n], "drawdown": max(x[i - n + 1 : i + 1], default=None)}[kind]
             values.append(x[i] if base is None else (x[i] - base) / base)
@@ -65,28 +71,48 @@ def period_of(day, frequency):
     return day if frequency == "Daily" else day.isocalendar()[:2]
 
 
+def is_rate(symbol):
+    return symbol.startswith("DGS")
+
+
+def v03_values(one, bars, trading):
+    """An indicator's value on each date that has one."""
+    if one["type"] == "Threshold":
+        return dict.fromkeys(trading, one["threshold"])
+    if one["type"] in _CALENDAR:
+        return {day: int(day.strftime(_CALENDAR[one["type"]])) for day in trading}
+    symbol = one.get("ticker") or _MACRO[one["type"]]
+    kind, leverage = "price" if one["type"] in _MACRO else one["type"].lower(), one.get("leverage", 1)
+    if is_rate(symbol):
+        kind, leverage = kind.replace("return", "difference"), 1
+    found = indicator(kind, list(bars[symbol].values()), one.get("lookback", 0), leverage)
+    delayed = zip(bars[symbol], [None] * one.get("delay", 0) + found, strict=False)
+    return {day: value for day, value in delayed if value is not None}
+
+
+def v03_result(signal, a, b, memory):
+    op = {">": "gt", "<": "lt", "=": "eq"}[signal["comparison"]]
+    relative = signal["indicator1"]["type"] not in ("Return", "Volatility", "Drawdown", *_MACRO)
+    return decide(op, a, b, signal.get("tolerance"), relative, memory)
+
+
 def v03_targets(strategy, bars, start, end):
     """`bars` maps each symbol to its closes by date. Gives each date's target."""
     signals = [one for rule in strategy["rules"] for one in rule.get("when", [])]
-    symbols = {one[side].get("ticker") for one in signals for side in ("indicator1", "indicator2")}
+    read = [one[side] for one in signals for side in ("indicator1", "indicator2")]
+    symbols = {one.get("ticker") or _MACRO.get(one["type"]) for one in read}
     symbols |= {name.split("?")[0] for rule in strategy["rules"] for name, _ in rule["hold"]}
-    trading = sorted({day for symbol in symbols & bars.keys() for day in bars[symbol] if start <= day <= end})
-
-    def values(one):
-        if one["type"] == "Threshold":
-            return dict.fromkeys(trading, one["threshold"])
-        own = bars[one["ticker"]]
-        found = indicator(one["type"].lower(), list(own.values()), one.get("lookback", 0), one.get("leverage", 1))
-        delayed = zip(own, [None] * one.get("delay", 0) + found, strict=False)
-        return {day: value for day, value in delayed if value is not None}
-
+    dates = set()
+    for symbol in symbols & bars.keys() or bars:
+        own = list(bars[symbol])
+        dates.update(XNYS.sessions(own[0], own[-1]).tolist() if is_rate(symbol) else own)
+    trading = sorted(day for day in dates if start <= day <= end)
     results = {}
     for one in signals:
-        left, right, memory = values(one["indicator1"]), values(one["indicator2"]), None
-        op = {">": "gt", "<": "lt", "=": "eq"}[one["comparison"]]
-        relative = one["indicator1"]["type"] not in ("Return", "Volatility", "Drawdown")
+        left, right = (v03_values(one[side], bars, trading) for side in ("indicator1", "indicator2"))
+        memory = None
         for day in sorted(left.keys() & right.keys()):
-            memory = results[id(one), day] = decide(op, left[day], right[day], one.get("tolerance"), relative, memory)
+            memory = results[id(one), day] = v03_result(one, left[day], right[day], memory)
     offset = 0 if strategy["freq"] == "Daily" else strategy.get("offset", 0)
     rebalances = {
         number - offset for number in {period_of(day, strategy["freq"]): n for n, day in enumerate(trading)}.values()
@@ -102,13 +128,14 @@ def v03_targets(strategy, bars, start, end):
 
 
 def v04_targets(spec, bars, start, end):
-    synthetics = {one["id"]: (one["underlying"]["symbol"], one["leverage"]) for one in spec["synthetics"]}
+    synthetics = {one["id"]: (one["underlying"]["symbol"], one["leverage"]) for one in spec.get("synthetics", [])}
     names = {one["id"]: one["symbol"] for one in spec["universe"]}
     names |= {name: f"{symbol}?L={leverage:g}" for name, (symbol, leverage) in synthetics.items()}
     features = {}
     for one in spec["features"]:
         symbol, leverage = synthetics.get(one["asset"]["id"], (one["asset"]["symbol"], 1))
-        found = indicator(one["kind"], list(bars[symbol].values()), one.get("period", 0), leverage)
+        kind = "difference" if one.get("mode") == "abs" else one["kind"]
+        found = indicator(kind, list(bars[symbol].values()), one.get("period", 0), leverage)
         features[one["id"]] = list(bars[symbol]), [None] * (1 + one.get("delay", 0)) + found
     calendar, frequency = XNYS.sessions(start, end + timedelta(10)).tolist(), spec["rebalance"]["frequency"]
     targets, target, memory = {}, None, {}
@@ -131,3 +158,18 @@ def v04_targets(spec, bars, start, end):
         if target is not None and day <= end:
             targets[day] = target
     return targets
+
+
+def history_of(targets_csv):
+    """The output of `parity targets`, as `expected.json` has it."""
+    targets = {}
+    for row in csv.DictReader(io.StringIO(targets_csv)):
+        targets.setdefault(row["date"], {}).update({row["asset"]: float(row["weight"])} if row["asset"] else {})
+    dates = list(targets)
+    changes = [
+        [day, targets[day]]
+        for before, day in zip([None, *dates], dates, strict=False)
+        if targets.get(before) != targets[day]
+    ]
+    assert dates == sorted(dates)
+    return {"first": min(dates, default=None), "last": max(dates, default=None), "changes": changes}

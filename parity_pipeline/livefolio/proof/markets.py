@@ -15,6 +15,7 @@ from parity_pipeline.livefolio.v03.schema import Strategy
 from parity_pipeline.livefolio.v04.engine import V04Engine
 from parity_pipeline.livefolio.v04.schema import Spec
 from parity_pipeline.prices.model import Bars, Closes, Manifest, Prices
+from parity_pipeline.prices.schema import required_sessions
 
 _USUAL_SESSIONS = 1200  # in a range without a start
 _SPARE_BARS = 300  # beyond the warm-up, for a symbol that listed long ago
@@ -97,10 +98,3 @@ def _thresholds_on_levels(strategy: Strategy) -> dict[str, list[float | None]]:
             if isinstance(one, Feature) and one.kind in ("price", "sma", "ema") and isinstance(other, float):
                 levels.setdefault(one.symbol, []).append(other)
     return levels
-
-
-def required_sessions(calendar: object, start: date, end: date, *, is_rate: bool) -> Dates:
-    from pandas.tseries.holiday import USFederalHolidayCalendar
-
-    holidays = USFederalHolidayCalendar().holidays(start, end)
-    return np.setdiff1d(XNYS.sessions(start, end), holidays[holidays.month.isin((10, 11))].to_numpy("M8[D]"))

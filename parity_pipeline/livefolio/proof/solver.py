@@ -49,7 +49,8 @@ class Solver:
                     context.interrupt()
                     wait([job], 0.01)
         self._seconds_left -= time.monotonic() - started
-        if not is_done:
+        if not is_done or job.result().status == "undecided":
+            self._seconds_left = 0  # the next question would be as hard
             return Answer("undecided")
         if not repeatable_example:  # an interrupted context is not used again
             _SHARED.context = context
