@@ -39,9 +39,9 @@ def calendar_values(field: CalendarField, dates: Dates) -> Closes:
     index = pd.DatetimeIndex(dates)
     fields = {
         "Month": index.month,
-        "Day of Week": index.dayofweek + 1,
+        "Day of Week": index.day_of_week + 1,
         "Day of Month": index.day,
-        "Day of Year": index.dayofyear,
+        "Day of Year": index.day_of_year,
     }
     return np.asarray(fields[field.name], np.float64)
 

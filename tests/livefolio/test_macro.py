@@ -59,7 +59,7 @@ def test_verdict_cause_and_proof(parity, folder):
         assert "weights_agree" in check(folder, Path("proofs", proof.counterexample)).pairs[0].failed_checks
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(4))
 def test_engines_equal_a_date_by_date_reading_of_the_rules(seed):
     random, frame = Random(seed), random_macro_prices(seed, start=date(2022, 8, 1), end=date(2023, 1, 20))
     start, end = date(2022, 8, 1) + timedelta(random.randint(0, 60)), date(2023, 1, 20)

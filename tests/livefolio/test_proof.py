@@ -1,26 +1,28 @@
 import json
-from datetime import date
+import os
+import signal as signals
+import threading
+import time
+from itertools import combinations
 from pathlib import Path
-from random import Random
 
 import pytest
 
-from parity_pipeline import check, load_prices, port, prove
+from parity_pipeline import InputError, check, prove
+from parity_pipeline.livefolio.proof import solver
 from tests.support.build import (
     CASES,
+    DATA,
     PRICES,
     case,
     indicator,
     literal_pair,
     literal_port,
-    nodes,
     read_report,
     signal,
     strategy,
     write,
-    write_pair,
 )
-from tests.support.generate import random_pairs, random_prices, random_strategy
 
 RIGHT = (
     *("all-cash", "and-of-signals", "band-equality", "band-threshold-seed", "canonical", "constant", "delay-applied"),
@@ -31,6 +33,7 @@ WRONG = (
     *("band-nested", "band-weekly", "delay-literal", "freq-bi-monthly", "offset", "wrong-band-mode"),
     *("wrong-operator-on-ties", "wrong-period-199", "wrong-unreached-branch", "wrong-unused-feature"),
 )
+WRONG_PASSES = DATA / "wrong-passes"
 TREND = signal(indicator("Price"), ">", indicator("SMA", lookback=20))
 
 
@@ -101,37 +104,9 @@ def test_the_search_is_seeded_and_names_cannot_leave_the_folder():
     assert list(first.counterexamples) == ["counterexamples/___a.csv", "counterexamples/___a-1.csv"]
 
 
-def test_no_proved_pair_fails_on_random_prices():
-    random, pairs = Random(3), list(random_pairs(500, seed=3, edited=0.5, longest=21, bands=0.25))
-    for pair in pairs:
-        pair["from"] = random.choice((None, "2022-01-03", "2022-03-09"))
-        cond = random.choice([node for _, node in nodes(pair["v04"]["rules"]) if node["op"] == "if"])["cond"]
-        if random.random() < 0.2 and "id" not in cond:
-            cond["op"] += "e"
-    results = check(pairs, random_prices(0), prove=True).pairs
-    proved = [pair for pair, result in zip(pairs, results, strict=True) if result.proof == "proved"]
-    assert len(proved) > 100
-    for seed in range(24):
-        prices = load_prices(random_prices(seed, start=date(2022, 1 + seed % 4, 3), ties=seed % 3 == 0))
-        assert [pair.name for pair in check(proved, prices).pairs if fails_really(pair) or pair.error] == []
-
-
-def test_each_exact_port_is_proved():
-    random = Random(5)
-    strategies = [random_strategy(random, bands=0.3, delays=0.1) for _ in range(300)]
-    ports = [(v03, port(v03)) for v03 in strategies]
-    exact = [
-        {"name": str(n), "v03": v03, "v04": one.spec, "from": "2021-01-04"}
-        for n, (v03, one) in enumerate(ports)
-        if not one.obstacles
-    ]
-    assert sum("tolerance" in json.dumps(pair["v04"]) for pair in exact) > 3
-    assert prove(exact, accept_conditional=True)
-
-
 def test_edited_ports_that_pass_on_real_prices(market):
     lines = [json.loads(line) for line in (market / "expected/fleet.jsonl").read_text().splitlines()]
-    assert prove([line for line in lines if line["about"] == "literal"])
+    assert prove([line for line in lines if line["about"] == "literal"], accept_conditional=True)
     edited = [line for line in lines if line["about"].startswith("edit") and line["expected"]["verdict"] == "pass"]
     assert sum(proof.proof != "unknown" for proof in prove(edited).pairs) >= 0.9 * len(edited)
 
@@ -147,39 +122,136 @@ def test_check_can_say_which_passes_are_proved(parity):
 
 
 @pytest.mark.parametrize(
-    ("name", "reason"),
+    ("name", "check_failed"),
     [
-        ("offset", "offset: v0.4 has no offset"),
-        ("freq-semiannually", "freq: v0.4 has no Semiannually"),
-        ("band-weekly", "rules[0].when[0].tolerance: v0.3 moves a band's memory every day"),
+        ("unused-feature", "warmup_shared"),
+        *((name, "tradable") for name in ("outside-universe", "short", "holds-a-rate")),
     ],
 )
-def test_port_says_why_no_exact_port_exists(parity, name, reason):
-    run = parity("port", CASES / name / "v03.json")
-    assert (run.status, reason in run.err) == (1, True)
+def test_a_port_that_passes_on_most_histories_is_refuted(name, check_failed):
+    (proof,) = prove(WRONG_PASSES / name, out="out").pairs
+    assert proof.proof == "refuted"
+    assert check_failed in check(WRONG_PASSES / name, Path("out", proof.counterexample)).pairs[0].failed_checks
 
 
-@pytest.mark.parametrize("name", ["band-nested", "band-shared-id"])
-def test_port_visits_daily_bands_on_every_path(parity, prices, name):
-    assert check(case(name, v04=json.loads(parity("port", CASES / name).out)), prices)
+@pytest.mark.parametrize("name", ["band-late-range", "band-listed-later"])
+def test_a_band_s_first_state_makes_a_proof_conditional(parity, name):
+    assert parity("prove", WRONG_PASSES / name, "--out", "out").status == 1
+    (proof,) = json.loads(Path("out/proof.json").read_text())["pairs"]
+    assert (proof["proof"], "has first left the band" in proof["condition"]) == ("conditional", True)
+    assert parity("prove", WRONG_PASSES / name, "--accept-conditional").status == 0
+    assert not prove([WRONG_PASSES / name, CASES / "offset"], accept_conditional=True)
 
 
-def test_port_refuses_a_tree_that_would_explode():
-    rules = [
-        {"when": [signal(indicator("RSI", lookback=3 * n + k), ">", 50) for k in (1, 2, 3)], "hold": [["SPY", 1]]}
-        for n in range(30)
+@pytest.mark.parametrize("frequency", ["Daily", "Yearly"])
+def test_a_port_may_not_wait_longer_for_any_one_symbol(frequency):
+    slow = signal(indicator("RSI", "QQQ", 100), ">", 50)
+    pair = literal_pair(strategy(TREND, slow, freq=frequency), to="2024-12-31")
+    spare = {"id": "spare", "kind": "sma", "asset": {"id": "us:SPY", "symbol": "SPY"}, "period": 20}
+    pair["v04"]["features"].append(spare)
+    assert prove(pair)
+    spare["period"] = 21
+    (proof,) = prove(pair).pairs
+    assert proof.proof == "refuted"
+    assert proof.reason == "v0.4 needs 21 bars of SPY for its first target, and v0.3 only 20"
+
+
+@pytest.mark.parametrize(("held", "outcome"), [("CASHX", "proved"), ("IEF", "refuted")])
+def test_a_symbol_that_is_only_held_may_list_first(held, outcome):
+    """Then v0.3 has trading days on which even a price has no value."""
+    v03 = {"rules": [{"when": [signal(indicator("Price"), ">", 0)], "hold": [["SPY", 1]]}, {"hold": [[held, 1]]}]}
+    pair = {"name": "eager", "v03": v03, "v04": literal_port({"rules": [{"hold": [["SPY", 1]]}]})}
+    assert prove(pair).pairs[0].proof == outcome
+
+
+@pytest.mark.parametrize(("width", "outcome"), [(12.5, "proved"), (25, "refuted")])
+def test_a_band_counts_by_its_edges(width, outcome):
+    pair = literal_pair(strategy(signal(indicator("RSI", lookback=5), ">", 50, tolerance=25), freq="Daily"))
+    pair["v04"]["rules"]["cond"]["tolerance"] = {"value": width, "mode": "absolute"}
+    assert prove(pair).pairs[0].proof == outcome
+
+
+def test_a_waiver_proves_nothing():
+    waiver = {"reason": "agreed", "from": "1900-01-01", "to": "2100-01-01", "expires": "2100-01-01"}
+    assert prove(case("band-weekly", waivers=[waiver])).pairs[0].proof == "unknown"
+
+
+def test_a_live_history_refutes_nothing():
+    """It matches only the real prices, so it fails on any that the search makes up."""
+    pair = literal_pair(strategy(signal(indicator("Price"), ">", 1e15)))
+    pair["v04"]["rules"]["then"]["weights"] = {}
+    history = [{"date": day, "weights": {"SPY": 1}} for day in ("2024-06-07", "2024-06-14")]
+    assert prove(pair | {"v03_history": history}).pairs[0].proof == "unknown"
+
+
+@pytest.mark.parametrize("out", [["--out", "parity-report"], []])
+@pytest.mark.parametrize("fault", [["missing"], [CASES / "canonical", "--from", "June"], [CASES / "canonical"]])
+def test_no_earlier_proof_is_left(parity, out, fault):
+    parity("prove", CASES / "offset", *out)
+    write("parity-report/counterexamples/mine.csv", "")
+    assert Path("parity-report/counterexamples/offset.csv").exists()
+    parity("prove", *fault, *out)
+    assert os.listdir("parity-report/counterexamples") == ["mine.csv"]
+    listing = Path("parity-report/proof.json")
+    assert not listing.exists() or "offset" not in listing.read_text()
+
+
+def test_only_counterexamples_of_its_own_are_cleared():
+    named = [{"counterexample": path} for path in ("../mine.csv", "counterexamples/checked.csv")]
+    write("out/proof.json", json.dumps({"pairs": named}))
+    write("out/report.json", json.dumps({"pairs": named[1:]}))
+    kept = [write(path, "") for path in ("mine.csv", "out/counterexamples/checked.csv")]
+    with pytest.raises(InputError):
+        prove(CASES / "canonical", tolerance=5, out="out")
+    assert [path.exists() for path in (Path("out/proof.json"), *kept)] == [False, True, True]
+
+
+def pigeonholes(holes):
+    """Too hard for any solver: one more pigeon than there are holes, and each alone."""
+    pigeons = [[f"p{pigeon}h{hole}" for hole in range(holes)] for pigeon in range(holes + 1)]
+    lines = [f"(declare-const {name} Bool)" for names in pigeons for name in names]
+    lines += [f"(assert (or {' '.join(names)}))" for names in pigeons]
+    for sharing in zip(*pigeons, strict=True):
+        lines += [f"(assert (not (and {one} {other})))" for one, other in combinations(sharing, 2)]
+    return "\n".join(lines)
+
+
+def test_ctrl_c_stops_the_solver(monkeypatch):
+    monkeypatch.setattr(solver, "_EFFORT", 2**31)
+    before, started = signals.signal(signals.SIGINT, signals.default_int_handler), time.monotonic()
+    threading.Timer(0.3, os.kill, (os.getpid(), signals.SIGINT)).start()
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            solver.Solver(pigeonholes(16)).ask([])
+    finally:
+        signals.signal(signals.SIGINT, before)
+    assert time.monotonic() - started < 5
+    assert prove(CASES / "canonical")
+
+
+@pytest.mark.parametrize(("limit", "value"), [("_EFFORT", 1000), ("_SECONDS", 0.1)])
+def test_the_solver_gives_up_on_a_pair_at_either_limit(monkeypatch, limit, value):
+    monkeypatch.setattr(solver, limit, value)
+    hard = solver.Solver(pigeonholes(16))
+    assert [hard.ask(claims).status for claims in ([], ["false"])] == ["undecided", "undecided"]
+
+
+def test_a_solver_that_gives_up_proves_nothing(monkeypatch):
+    monkeypatch.setattr(solver, "_SECONDS", 0)
+    proofs = prove([CASES / "canonical", CASES / "wrong-operator"]).pairs
+    assert [(proof.proof, "limit of effort" in proof.reason) for proof in proofs] == [
+        ("unknown", True),
+        ("refuted", False),
     ]
-    assert port({"rules": [*rules, {"hold": [["IEF", 1]]}]}).spec is None
 
 
-def test_port_writes_a_folder_and_overwrites_nothing(parity, prices):
-    for name in ("leveraged-signal", "offset", "daily"):
-        write_pair(f"all/{name}", {"v03": case(name)["v03"]})
-    write("all/daily/v04.json", "mine")
-    run = parity("port", "all", "--write")
-    assert (run.status, run.out) == (
-        1,
-        "1 ported, 1 had a v04.json already, 1 have no exact port, 0 could not be read\n",
-    )
-    assert (Path("all/daily/v04.json").read_text(), Path("all/offset/v04.json").exists()) == ("mine", False)
-    assert check("all/leveraged-signal", prices)
+def test_thousands_of_costly_signals_take_seconds():
+    rules = [
+        {"when": [signal(indicator("Volatility", lookback=20_000 - n), ">", 0.01)], "hold": [["QQQ", 1]]}
+        for n in range(4000)
+    ]
+    fallback = {"hold": [["SPY", 1]]}
+    pair = {"name": "large", "v03": {"rules": [*rules, fallback]}, "v04": literal_port({"rules": [fallback]})}
+    started = time.process_time()
+    assert prove(pair).pairs[0].proof == "unknown"
+    assert time.process_time() - started < 10

@@ -123,7 +123,7 @@ def test_a_bad_history_is_refused(history, message):
 
 
 def test_allocation_ids_need_the_stored_form():
-    with pytest.raises(InputError, match="must be in v0.3's stored form"):
+    with pytest.raises(InputError, match="lists allocation ids, so"):
         expand_history(file_of(HISTORY, "history"), file_of(case("partial-cash")["v03"]))
 
 

@@ -14,6 +14,8 @@ from parity_pipeline.livefolio.v03.schema import Strategy
 from parity_pipeline.livefolio.v04.engine import V04Engine
 from parity_pipeline.livefolio.v04.schema import Fork, Node, Spec
 
+UNDECIDED = "the solver reached its limit of effort"
+
 
 class Finding(Struct, frozen=True):
     """With neither field, the pair is proved."""
@@ -44,7 +46,7 @@ class Equivalence:
             if answer.status == "impossible":
                 return Finding(condition=first_state_condition(older))
         if answer.status == "undecided":
-            return Finding(why_unproved="the solver reached its limit of effort")
+            return Finding(why_unproved=UNDECIDED)
         return Finding(why_unproved=self._why_targets_can_differ())
 
     def scenarios(self) -> Iterator[Scenario]:

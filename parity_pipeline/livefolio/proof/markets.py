@@ -50,10 +50,10 @@ class Markets:
             return (2 if level is None else level) + 4 * logs
         return (level if level and 0.01 < level < 1e6 else 100) * np.exp(logs)
 
-    def random_walk(self, random: Random, *, staggered: bool) -> dict[str, Bars]:
+    def random_walk(self, random: Random, *, staggered: bool, bars: int | None = None) -> dict[str, Bars]:
         """Calm and wild spells, from listings that may lie before the range or inside it."""
         noise = np.random.default_rng(random.getrandbits(32))
-        length = random.choice((self.most_bars, self._in_range + random.randint(-50, self.warmup + 50)))
+        length = bars or random.choice((self.most_bars, self._in_range + random.randint(-50, self.warmup + 50)))
         series = {}
         for symbol in self.read + self.held_only:
             own = random.randint(1, self.most_bars) if staggered and random.random() < 0.5 else length

@@ -16,6 +16,7 @@ from parity_pipeline.settings import Accepted
 _FIRST_WALKS, _SCENARIOS, _LATER_WALKS = 6, 12, 150
 # Bounded in work, not in time, so that the result is the same everywhere. A unit is about a microsecond.
 _WORK = 3_000_000
+_FEW_BARS = 15  # cheap for a pair of any size, and enough for one that fails on any prices
 _WORK_PER_COMPARISON, _WORK_PER_ROW = 60, 1
 
 
@@ -44,6 +45,7 @@ def _candidates(
             yield markets.ending_on_a_rebalance(closes, random)
     for number in range(min(tries // 2, _LATER_WALKS)):
         yield markets.random_walk(random, staggered=number % 3 == 0)
+    yield markets.random_walk(random, staggered=False, bars=_FEW_BARS)
 
 
 def _to_csv(series: dict[str, Bars]) -> bytes:

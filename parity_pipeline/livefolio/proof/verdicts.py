@@ -6,7 +6,7 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
-from parity_pipeline.livefolio.proof.equivalence import Equivalence
+from parity_pipeline.livefolio.proof.equivalence import UNDECIDED, Equivalence
 from parity_pipeline.livefolio.v03.schema import Strategy
 from parity_pipeline.livefolio.v04.schema import Spec, forks
 from parity_pipeline.prices.model import Prices
@@ -58,5 +58,6 @@ def prove_port(
         seed=seed,
     )
     if counterexample:
+        reason = "the targets differ on some prices" if reason == UNDECIDED else reason
         return Outcome("refuted", reason, counterexample=counterexample)
     return Outcome("unknown", f"{reason}, but the search found no prices on which the gate fails")
