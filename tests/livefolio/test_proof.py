@@ -188,12 +188,17 @@ def test_a_live_history_refutes_nothing():
 @pytest.mark.parametrize("fault", [["missing"], [CASES / "canonical", "--from", "June"], [CASES / "canonical"]])
 def test_no_earlier_proof_is_left(parity, out, fault):
     parity("prove", CASES / "offset", *out)
-    write("parity-report/counterexamples/mine.csv", "")
-    assert Path("parity-report/counterexamples/offset.csv").exists()
-    parity("prove", *fault, *out)
-    assert os.listdir("parity-report/counterexamples") == ["mine.csv"]
     listing = Path("parity-report/proof.json")
+    assert "offset" in listing.read_text()
+    parity("prove", *fault, *out)
     assert not listing.exists() or "offset" not in listing.read_text()
+
+
+def test_earlier_counterexamples_go_with_their_proof():
+    prove(CASES / "offset", out="out")
+    write("out/counterexamples/mine.csv", "")
+    prove(CASES / "wrong-operator", out="out")
+    assert sorted(os.listdir("out/counterexamples")) == ["mine.csv", "wrong-operator.csv"]
 
 
 def test_only_counterexamples_of_its_own_are_cleared():

@@ -41,7 +41,7 @@ def doubtful_pair(random):
     elif edit < 0.4:
         used = {side["ref"] for cond in conds for side in (cond["left"], cond["right"]) if isinstance(side, dict)}
         v04["features"] = [feature for feature in v04["features"] if feature["id"] in used]
-    elif edit < 0.55 and conds:
+    elif edit < 0.55 and conds and not macro:
         edit_port(random, v04)
     return {"v03": v03, "v04": v04}
 
