@@ -121,17 +121,16 @@ def test_check_can_say_which_passes_are_proved(parity):
     assert [pair["proof"] for pair in read_report()["pairs"]] == ["proved", "unknown"]
 
 
-@pytest.mark.parametrize(
-    ("name", "check_failed"),
-    [
-        ("unused-feature", "warmup_shared"),
-        *((name, "tradable") for name in ("outside-universe", "short", "holds-a-rate")),
-    ],
-)
-def test_a_port_that_passes_on_most_histories_is_refuted(name, check_failed):
+def test_a_feature_on_a_symbol_that_may_list_later_is_refuted():
+    (proof,) = prove(WRONG_PASSES / "unused-feature", out="out").pairs
+    replayed = check(WRONG_PASSES / "unused-feature", Path("out", proof.counterexample)).pairs[0]
+    assert (proof.proof, replayed.failed_checks) == ("refuted", ["warmup_shared"])
+
+
+@pytest.mark.parametrize("name", ["outside-universe", "short", "holds-a-rate"])
+def test_an_untradable_port_is_refuted(name):
     (proof,) = prove(WRONG_PASSES / name, out="out").pairs
-    assert proof.proof == "refuted"
-    assert check_failed in check(WRONG_PASSES / name, Path("out", proof.counterexample)).pairs[0].failed_checks
+    assert (proof.proof, proof.reason.startswith("the SDK would not trade it: rules.weights")) == ("refuted", True)
 
 
 @pytest.mark.parametrize("name", ["band-late-range", "band-listed-later"])
