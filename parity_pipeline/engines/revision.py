@@ -4,7 +4,7 @@ import os
 import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from parity_pipeline.engines.processes import run_command, temporary_folder
@@ -62,9 +62,9 @@ def checked_out(revision: str, path: Path) -> Iterator[Checkout]:
     if commit is None:
         raise InputError(_why_unknown(revision, working_tree))
     with temporary_folder() as folder:
-        root = folder / "files" / working_tree.name
-        unavailable = tuple(_write_files(working_tree, commit, root, index=folder / "index", revision=revision))
-        yield Checkout(revision, commit, working_tree, root, unavailable)
+        checkout = Checkout(revision, commit, working_tree, root=folder / "files" / working_tree.name)
+        unavailable = tuple(_write_files(checkout, working_tree, commit, index=folder / "index"))
+        yield replace(checkout, unavailable=unavailable)
 
 
 def _environment() -> dict[str, str]:
@@ -122,10 +122,10 @@ def _why_unknown(revision: str, repository: Path) -> str:
     return f"{unknown} It is a shallow clone: run {fetch}. In GitHub Actions, give actions/checkout `fetch-depth: 0`."
 
 
-def _write_files(
-    repository: Path, commit: str, root: Path, *, index: Path, revision: str
-) -> Iterator[tuple[Path, str]]:
-    """Check the commit out through an index of our own, and yield what this clone cannot supply."""
+def _write_files(checkout: Checkout, repository: Path, commit: str, *, index: Path) -> Iterator[tuple[Path, str]]:
+    """Check the repository or a submodule out through an index of our own. Yield what this clone cannot supply."""
+    revision = checkout.revision
+    root = checkout.root / repository.relative_to(checkout.working_tree)
     root.mkdir(parents=True, exist_ok=True)
     index.unlink(missing_ok=True)
     settings = [f"{name}=false" for name in _SETTINGS_OFF] + [f"core.hooksPath={os.devnull}"]
@@ -144,22 +144,22 @@ def _write_files(
         path = root / name
         if kind == "commit":
             if (repository / name / ".git").exists() and _commit(target, repository / name):
-                yield from _write_files(repository / name, target, path, index=index, revision=revision)
+                yield from _write_files(checkout, repository / name, target, index=index)
             else:
                 fetch = f"run `git submodule update --init`, and `git fetch origin {target}` in it"
                 yield path, f"this clone lacks the submodule {name} as it was at {revision}: {fetch}"
         elif path.is_symlink():
-            _redirect_link(path, repository / name, root, repository)
+            _redirect_link(path, repository / name, checkout)
         elif _is_lfs_pointer(path):
             fetch = f"run `git lfs install` and `git lfs fetch origin {commit}`"
             yield path, f"{name} is kept in Git LFS, and this clone lacks it as it was at {revision}: {fetch}"
 
 
-def _redirect_link(link: Path, original: Path, root: Path, repository: Path) -> None:
+def _redirect_link(link: Path, original: Path, checkout: Checkout) -> None:
     """A link into the working tree must lead to the old file, and one out of it to where it led."""
     target = Path(os.path.normpath(original.parent / link.readlink()))
     link.unlink()
-    link.symlink_to(root / target.relative_to(repository) if target.is_relative_to(repository) else target)
+    link.symlink_to(checkout.locate(target) or target)
 
 
 def _is_lfs_pointer(path: Path) -> bool:

@@ -129,9 +129,15 @@ def test_printing_and_reading_stdin_do_no_harm(named, capfd):
     assert capfd.readouterr() == ("", "")
 
 
-def test_a_log_that_the_function_keeps_does_not_cost_it_its_worker(named):
-    logging = "open('calls.log', 'a').write('call'); open('calls.log').read()"
-    assert pid(named, logging) == pid(named, logging) == pid(named)
+@pytest.mark.parametrize(
+    "code",
+    [
+        "open('calls.log', 'a').write('call'); open('calls.log').read()",
+        "import tempfile\nwith tempfile.TemporaryDirectory() as folder: open(folder + '/cache', 'w').close()",
+    ],
+)
+def test_the_functions_own_files_do_not_cost_it_its_worker(named, code):
+    assert pid(named, code) == pid(named, code) == pid(named)
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import backtrader
@@ -47,7 +47,6 @@ def record_targets(
     cerebro.addstrategy(_with_recorder(strategy), **parameters)
     cerebro.addanalyzer(_Statuses, _name="parity")
     (finished,) = cerebro.run()
-    measures = dict(_indicators(finished))  # noqa: F841 (a diagnosis reads it)
     return finished.parity.table(prices, notified=finished.analyzers.parity.orders)  # type: ignore[no-any-return]
 
 
@@ -147,22 +146,3 @@ class _RecordingStrategy(backtrader.Strategy):  # type: ignore[misc]
 def _with_recorder(strategy: Any) -> Any:
     """The recorder goes between the user's class and backtrader's, where it sees what backtrader is really asked."""
     return type(strategy)(strategy.__name__, (strategy, _RecordingStrategy), {"__module__": __name__})
-
-
-def _indicators(strategy: backtrader.Strategy) -> Iterator[tuple[str, pd.Series[float]]]:
-    """The indicators in the strategy's attributes, also in lists and dicts, as dated series."""
-    for attribute, value in vars(strategy).items():
-        named = {attribute: value}
-        if isinstance(value, dict):
-            named = {f"{attribute}[{getattr(key, '_name', key)}]": item for key, item in value.items()}
-        elif isinstance(value, list):
-            named = {f"{attribute}[{position}]": item for position, item in enumerate(value)}
-        for name, indicator in named.items():
-            if isinstance(indicator, backtrader.Indicator):
-                feed = indicator.data
-                while isinstance(feed, backtrader.Indicator):
-                    feed = feed.data
-                clock = feed if isinstance(feed, backtrader.DataBase) else strategy
-                if len(indicator.array) == len(clock.datetime.array):
-                    days = pd.DatetimeIndex([datetime.date.fromordinal(int(time)) for time in clock.datetime.array])
-                    yield f"self.{name}", pd.Series(indicator.array, index=days)

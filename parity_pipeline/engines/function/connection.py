@@ -41,7 +41,7 @@ class Launch:
         settings: dict[str, Any] = {"source": self.source, "name": self.name, "folder": self.folder}
         settings["paths"] = [] if self.python else [str(Path(entry).absolute()) for entry in sys.path]
         settings["checkout"] = self.checkout and {
-            "revision": self.checkout.revision,
+            "name": self.checkout.revision,
             "working_tree": str(self.checkout.working_tree),
             "root": str(self.checkout.root),
             "unavailable": {str(path): reason for path, reason in self.checkout.unavailable},
@@ -83,7 +83,7 @@ class Connection:
                 reply = self._exchange(settings, f"{label}: {self._python}", _START_SECONDS)
                 if "error" in reply:
                     raise ProgramError(f"{label}: {reply['error']}")
-            elif self._has_ended():
+            elif messages.is_readable(self._socket):  # it ended while idle
                 self.close()
                 return {}
             reply = self._exchange(request, label, timeout)
@@ -94,12 +94,13 @@ class Connection:
             self.close()
         return reply
 
+    @property
+    def is_unused(self) -> bool:
+        return self._settings is not None
+
     def close(self) -> None:
         self.is_open = False
         self._resources.close()
-
-    def _has_ended(self) -> bool:
-        return messages.is_readable(self._socket)
 
     def _exchange(self, request: dict[str, Any], label: str, timeout: float) -> dict[str, Any]:
         deadline = time.monotonic() + timeout

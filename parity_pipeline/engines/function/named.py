@@ -41,7 +41,13 @@ class NamedFunction:
             POOL.prepare(self.launch, self.label)
 
     def call(self, prices: pd.DataFrame) -> pd.DataFrame:
-        return decode_frame(self._ask({"action": "call", "prices": encode_frame(prices)}))
+        encoded = self._ask({"action": "call", "prices": encode_frame(prices)})
+        try:
+            return decode_frame(encoded)
+        except (TypeError, ValueError) as error:
+            raise ProgramError(
+                f"{self.label}: returned a table that pandas {pd.__version__} cannot hold: {error}"
+            ) from None
 
     def apply(self, tool: ModuleType, prices: pd.DataFrame, **arguments: Any) -> Any:
         request = {"action": "apply", "tool": tool.__file__, "prices": encode_frame(prices), "arguments": arguments}

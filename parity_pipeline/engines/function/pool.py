@@ -42,7 +42,8 @@ class Pool:
     def prepare(self, launch: Launch, label: str) -> None:
         """Start a worker if there is none for this function, and room for one."""
         with self._changed:
-            if self._busy < MAX_WORKERS:
+            awaited = sum(worker.is_unused for _, worker in self._idle)
+            if self._busy + awaited < MAX_WORKERS:
                 with self.borrow(launch, label):
                     pass
 
@@ -82,6 +83,7 @@ class Pool:
             if key.launch.checkout and not key.launch.checkout.root.exists():
                 self.discard(key.launch)
         if self._busy + len(self._idle) >= MAX_WORKERS:
+            self._idle.sort(key=lambda entry: entry[1].is_unused)  # those that were prepared are needed soon
             self._idle.pop(0)[1].close()
         return Connection(launch, label)
 

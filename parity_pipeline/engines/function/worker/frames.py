@@ -54,6 +54,14 @@ def decode_frame(encoded: dict[str, Any]) -> pd.DataFrame:
     return frame
 
 
+def decode_prices(encoded: dict[str, Any]) -> pd.DataFrame:
+    """Code that was written for pandas 2 expects dates in nanoseconds."""
+    prices = decode_frame(encoded)
+    if pd.__version__.startswith("2.") and isinstance(prices.index, pd.DatetimeIndex):
+        prices.index = prices.index.as_unit("ns")
+    return prices
+
+
 def _is_plain(dtype: Any) -> bool:
     return isinstance(dtype, np.dtype) and dtype.kind in "biufcmM"
 
@@ -73,12 +81,13 @@ def _decode_index(encoded: dict[str, Any]) -> pd.Index[Any]:
     if "range" in encoded:
         return pd.RangeIndex.from_range(range(*encoded["range"]), name=names[0])
     if "text" in encoded:
-        return _text_labels(tuple(encoded["text"])).copy(name=names, deep=True)
+        return _text_labels(tuple(encoded["text"])).copy(deep=True).set_names(names)
     levels = [_decode_values(level) for level in encoded["levels"]]
     if encoded["is_multi"]:
         return pd.MultiIndex.from_arrays(levels, names=names)
     (labels,) = levels
-    index: pd.Index[Any] = pd.Index(labels, dtype=labels.dtype, name=names[0], tupleize_cols=False, copy=False)
+    dtype = object if labels.dtype == object else None
+    index: pd.Index[Any] = pd.Index(labels, dtype=dtype, name=names[0], tupleize_cols=False, copy=False)
     return index
 
 

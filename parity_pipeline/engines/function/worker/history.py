@@ -19,8 +19,8 @@ from .watching import is_installed
 
 
 class Revision:
-    def __init__(self, revision: str, working_tree: str, root: str, unavailable: dict[str, str]) -> None:
-        self.revision = revision
+    def __init__(self, name: str, working_tree: str, root: str, unavailable: dict[str, str]) -> None:
+        self.name = name
         self.working_tree, self.root = Path(working_tree), Path(root)
         self.unavailable = unavailable
         self._checked: set[str] = set()
@@ -45,33 +45,35 @@ class Revision:
         folder = Path(then).parents[0 if spec.submodule_search_locations is None else 1]
         old = PathFinder.find_spec(name, [str(folder)])
         if old is None:
-            raise ModuleNotFoundError(f"No module named {name!r} at {self.revision}", name=name)
+            raise ModuleNotFoundError(f"No module named {name!r} at {self.name}", name=name)
         return old
 
     def require_old_source(self, path: str) -> None:
         if not Path(path).resolve().is_relative_to(self.root):
-            raise RefusedError(f"is imported from {path}, not from the repository as it was at {self.revision}")
+            raise RefusedError(f"is imported from {path}, not from the repository as it was at {self.name}")
 
     def require_old_files(self, paths: Iterable[str]) -> None:
         """Refuse the result if any of these files, which the function read, was not as at the revision."""
-        for path in set(paths) - self._checked:
-            for missing, reason in self.unavailable.items():
-                if Path(path).resolve().is_relative_to(missing):
-                    raise RefusedError(reason)
+        for path in sorted(set(paths) - self._checked):
+            real = Path(path).resolve()
+            for part in (real, *real.parents):
+                if str(part) in self.unavailable:
+                    raise RefusedError(self.unavailable[str(part)])
             if path in self._installed_copies:
                 raise RefusedError(
                     f"imports {path}, an installed copy of the repository's code, which is not that of "
-                    f"{self.revision}. Install it in editable mode (pip install -e)"
+                    f"{self.name}. Install it in editable mode (pip install -e)"
                 )
             if (then := self._then(path)) and os.path.isfile(path) and not _is_same(path, then):
                 raise RefusedError(
-                    f"reads {path} in the working tree, which is not as it was at {self.revision}. "
+                    f"reads {path} in the working tree, which is not as it was at {self.name}. "
                     "Only a path relative to `__file__` or to the function's folder leads to the old file"
                 )
+            self._checked.add(path)
 
     def hide_folder(self, text: str) -> str:
         """The checkout's own path means nothing to the user, and differs from run to run."""
-        return text.replace(f"{self.root}{os.sep}", f"{self.revision}:").replace(str(self.root), f"{self.revision}:.")
+        return text.replace(f"{self.root}{os.sep}", f"{self.name}:").replace(str(self.root), f"{self.name}:.")
 
     def _then(self, today: str) -> str | None:
         """The old counterpart of a path in the working tree. An environment that lies there has none."""

@@ -36,28 +36,32 @@ class Server:
             try:
                 return {"result": self._perform(**request)}
             finally:
-                self.watcher.note_modules()
+                self.watcher.after_call()
                 if self.revision:
                     self.revision.require_old_files([*self.watcher.seen, *self.watcher.libraries])
         except BaseException as error:
-            text = describe_error(error)
-            if isinstance(error, FileNotFoundError):
-                text += f"\nIt ran in the folder {os.getcwd()}"
-            if self.revision:
-                text = self.revision.hide_folder(text)
-            return {"error": text, "is_last": self.function is None}  # half an import cannot be done again
+            # An import that failed half-way cannot be done again.
+            return {"error": self._describe(error), "is_last": self.function is None}
+
+    def _describe(self, error: BaseException) -> str:
+        text = describe_error(error)
+        if isinstance(error, FileNotFoundError):
+            text += f"\nIt ran in the folder {os.path.dirname(self.source) or self.folder}"
+        if self.revision and isinstance(error, (FileNotFoundError, ImportError)):
+            text += f"\nThe old side has only those files of the repository that were committed at {self.revision.name}"
+        return self.revision.hide_folder(text) if self.revision else text
 
     def _perform(self, action: str, prices: Any = None, tool: str = "", arguments: Any = None) -> Any:
-        from .frames import decode_frame, encode_frame
+        from .frames import decode_prices, encode_frame
 
         function = self.function or self._load()
         if action == "locate":
             return self.source_file
         if action == "call":
-            return encode_frame(require_frame(function(decode_frame(prices))))
+            return encode_frame(require_frame(function(decode_prices(prices))))
         if tool not in self.tools:
             self.tools[tool] = run_file(tool, f"{__package__}.tool_{len(self.tools)}")
-        return self.tools[tool].run(function, decode_frame(prices), **arguments)
+        return self.tools[tool].run(function, decode_prices(prices), **arguments)
 
     def _load(self) -> Callable[..., Any]:
         if self.source.endswith(".py"):
@@ -77,7 +81,7 @@ def serve(descriptor: int) -> None:
     channel.set_inheritable(False)
     try:
         from . import frames  # noqa: F401 (pandas is imported while the other end is still busy)
-    except ImportError as error:
+    except Exception as error:
         messages.receive(channel)
         messages.send(channel, {"error": f"{sys.executable} cannot import pandas: {error}"})
         return

@@ -77,6 +77,7 @@ class Watcher:
 
     def __init__(self) -> None:
         self.seen: dict[str, _Seen] = {}
+        self._new: list[str] = []
         self._written: set[str] = set()
         self.libraries: dict[str, tuple[int, ...] | None] = {}
         self._libraries_checked = time.monotonic()
@@ -104,8 +105,15 @@ class Watcher:
         self._libraries_checked = time.monotonic()
         return any(_stamp(path) != stamp for path, stamp in self.libraries.items())
 
-    def note_modules(self) -> None:
-        """Cover what no event showed: the modules that were imported before this watcher began."""
+    def after_call(self) -> None:
+        while self._new:
+            path = self._new.pop()
+            if path in self.seen and self.seen[path].stamp and not os.path.exists(path) and not path.endswith(".py"):
+                del self.seen[path]  # a temporary file of its own
+        self._note_modules()
+
+    def _note_modules(self) -> None:
+        """Cover what is not watched as it is opened: libraries, and modules imported before this watcher began."""
         if len(sys.modules) == self._module_count:
             return
         self._module_count = len(sys.modules)
@@ -124,6 +132,7 @@ class Watcher:
         self._inside.is_busy = True
         try:
             self.seen[path] = _Seen(path, is_searched_for_modules)
+            self._new.append(path)
         finally:
             self._inside.is_busy = False
 

@@ -1,3 +1,5 @@
+"""The glue that records the targets of algorithm.py."""
+
 import algorithm
 
 from parity_pipeline.engines.backtesters.zipline import record_targets

@@ -1,4 +1,4 @@
-"""research.py in zipline-reloaded, as `zipline run -f algorithm.py` would take it."""
+"""momentum.py in zipline-reloaded, as `zipline run -f algorithm.py` would take it."""
 
 from zipline.api import date_rules, order_target_percent, schedule_function, symbols
 

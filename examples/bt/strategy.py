@@ -1,4 +1,4 @@
-"""research.py in bt."""
+"""momentum.py in bt."""
 
 import bt
 

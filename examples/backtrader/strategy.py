@@ -1,4 +1,4 @@
-"""research.py in backtrader."""
+"""momentum.py in backtrader."""
 
 import backtrader as bt
 
