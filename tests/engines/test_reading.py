@@ -79,6 +79,7 @@ SAME = {
     "asset first": FRAME.unstack().to_frame("weight"),
     "pivoted": pd.concat({"weight": FRAME}, axis=1),
     "pivoted, saved": pd.concat({"weight": FRAME}, axis=1).rename_axis("date").to_csv(),
+    "two levels, typed": "date,weight,weight|,SPY,IEF|@2,1,0|@3,0,-2",
     "parquet": FRAME.to_parquet(),
 }
 
@@ -100,7 +101,9 @@ def test_tickers_that_look_like_something_else(ticker):
     ("source", "message"),
     [
         ("date,SPY|@2,1|Total,1", "line 3: 'Total' is not a date"),
-        ("date,SPY,IEF|@2,1,0|Total,1", "line 3: 'Total,1' holds numbers"),
+        ("date,SPY,IEF|@2,1,0|Total,1", "line 3: 'Total,1' holds values"),
+        ("date,SPY,IEF|,long,short|@2,1,1", "line 2, below the header"),
+        ('{"@2": {"SPY": 1}}', "must be a list"),
         ("date,SPY|Start,(1e-1)|@2,1", "line 2: 'Start' is not a date"),
         ("date,SPY|@2;1|@3,1", "line 2: the row has 1 fields"),
         (",SPY|@2,1|date,SPY|@3,1", "line 2, above the header"),

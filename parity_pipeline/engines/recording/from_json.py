@@ -33,6 +33,8 @@ _DECODER = msgspec.json.Decoder(list[_Entry])
 
 
 def grid_from_json(file: File, options: ReadingOptions, names: Mapping[str, str]) -> Grid:
+    if file.data.lstrip()[:1] == b"{":
+        raise InputError(f'{file.path}: must be a list, such as [{{"date": "2024-01-31", "weights": {{"SPY": 1}}}}]')
     entries = decode_json(file, _DECODER, {})
     if not entries:
         raise InputError(f"{file.path}: lists no targets")

@@ -27,8 +27,8 @@ class Sheet(ABC):
         """Those of these columns that are stored as numbers, and so need no parsing, with their values side by side."""
         return [], np.empty((0, 0))
 
-    def stray_numbers(self) -> str | None:
-        """Once cells are read: a line that holds numbers but is no row of the table, if there is one."""
+    def stray_line(self) -> str | None:
+        """Once cells are read: names a line that holds values but is no row of the table, if there is one."""
         return None
 
     def place_of(self, text: str) -> str:

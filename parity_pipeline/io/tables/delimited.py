@@ -35,7 +35,8 @@ class Delimited(Sheet):
         first_row = rows[header.first_row] if header.first_row < len(rows) else []
         fits = len(first_row) > header.columns[-1].index and not any(first_row[header.width :])
         self._width = len(first_row) if fits else header.width
-        self._above, self._ragged = rows[: header.first_row], list[str]()
+        self._above, self._header_lines = rows[: header.first_row], header.last_row + 1
+        self._ragged: list[str] = []
         named = {header.date_index, *(column.index for column in header.columns)}
         unnamed = [Column(index, "") for index in range(self._width) if index not in named]
         super().__init__(file.path, header.columns + unnamed, header.date_index)
@@ -74,11 +75,13 @@ class Delimited(Sheet):
         self._ragged = ragged
         return [table[name].combine_chunks() for name in names]
 
-    def stray_numbers(self) -> str | None:
+    def stray_line(self) -> str | None:
         for number, cells in enumerate(self._above, 1):
             is_dated = any(map(looks_like_date, cells[self.date_index : self.date_index + 1]))
             if is_dated and any(map(looks_like_number, cells[self.date_index + 1 :])):
                 return f"line {number}, above the header,"
+            if number > self._header_lines and any(cells[1:]):
+                return f"line {number}, below the header,"
         for line in self._ragged:
             if any(map(looks_like_number, self._split(line, self._delimiter)[1:])):
                 return f"{self.place_of(line)}{line[:60]!r}"

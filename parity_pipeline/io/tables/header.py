@@ -31,6 +31,7 @@ class Column(Struct, frozen=True):
 class Header(Struct, frozen=True):
     date_index: int
     columns: list[Column]  # the named ones, less the date
+    last_row: int  # units or notes may stand between it and the first row of data
     first_row: int
     width: int
 
@@ -105,7 +106,8 @@ def _header(rows: Sequence[list[str]], above: list[int], last: int, date_index: 
         for index, name in enumerate(names)
         if name and index != date_index
     ]
-    return Header(date_index, columns, first_row, len(names))
+    last_row = last if other is rows[last] else above[-1]
+    return Header(date_index, columns, last_row=last_row, first_row=first_row, width=len(names))
 
 
 def _is_second_level(row: list[str], names: list[str]) -> bool:

@@ -28,7 +28,7 @@ class NotNumbersError(InputError):
 class Rows:
     """Some columns of a sheet, on the rows that have a date.
 
-    Notes around the table are passed over. So are totals and other lines of numbers, unless `strict`.
+    Notes around the table are passed over. So are totals, units and other lines of values, unless `strict`.
     """
 
     def __init__(
@@ -46,8 +46,8 @@ class Rows:
                 f"{limits.CELLS_READ:,} cells"
             )
         self._cells = dict(zip(unparsed, cells, strict=True))
-        if strict and (stray := sheet.stray_numbers()):
-            raise InputError(f"{sheet.path}: {stray} holds numbers but is no row of the table; remove it")
+        if strict and (stray := sheet.stray_line()):
+            raise InputError(f"{sheet.path}: {stray} holds values but is no row of the table; remove it")
         self.stamps: Stamps = self._parse(written)
         self._dated = ~np.isnat(self.stamps.dates)
         if not self._dated.all():
