@@ -4,7 +4,9 @@
 NumPy call, which is what makes a fleet cheap. Nothing here knows about strategies.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import or_
 from typing import TypeAlias
 
 import numpy as np
@@ -43,6 +45,15 @@ def has(days: Days, position: int) -> bool:
 
 def from_flags(flags: NDArray[np.bool_]) -> Days:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+def from_flag_rows(flags: NDArray[np.bool_]) -> list[Days]:
+    """A set for each row."""
+    return [int.from_bytes(row.tobytes(), "little") for row in np.packbits(flags, axis=1, bitorder="little")]
+
+
+def union(sets: Iterable[Days]) -> Days:
+    return reduce(or_, sets, 0)
 
 
 def to_bytes(days: Days) -> bytes:

@@ -1,6 +1,5 @@
 """The shipped fixtures: synthetic prices, and the only pairs that may fall back to them."""
 
-import hashlib
 from functools import cache
 from pathlib import Path
 
@@ -8,12 +7,24 @@ from parity_pipeline.io.files import File
 
 PRICES_NAME = "sample-prices.csv"
 
-# By content as well as by folder, so that a strategy pasted over a shipped one counts as the user's own.
-SHIPPED_PAIRS = {
-    "fixtures/pairs/canonical": "194838d8d279fa88",
-    "fixtures/pairs/three-filters": "7b8eb467c98ed8fa",
-    "fixtures/examples/wrong-period": "ed41bee1fa9a832b",
-}
+SHIPPED_FOLDERS = (
+    "fixtures/pairs/canonical",
+    "fixtures/pairs/three-filters",
+    "fixtures/examples/wrong-period",
+    "fixtures/momentum",
+)
+# The start of each shipped side's digest. They stand here so that a strategy pasted over one counts as the user's own.
+_SHIPPED_SIDES = frozenset(
+    {
+        "5a382e2cfafc3bf0",
+        "6dad8742a2737ed8",
+        "337c78d2afbe1a20",
+        "3b9ecfed9909fdcf",
+        "d42d276f11ab2ffc",
+        "2098883f24c84c84",
+        "cb94bc9f1e9df377",
+    }
+)
 
 
 def fixtures_folder() -> Path:
@@ -27,10 +38,5 @@ def prices() -> File:
     return File(f"fixtures/{PRICES_NAME}", (fixtures_folder() / PRICES_NAME).read_bytes())
 
 
-def is_shipped(origin: str, v03: File, v04: File) -> bool:
-    return SHIPPED_PAIRS.get("/".join(Path(origin).absolute().parts[-3:])) == digest(v03.data, v04.data)
-
-
-def digest(v03: bytes, v04: bytes) -> str:
-    """Blind to white space, which git may change on checkout."""
-    return hashlib.sha256(b"".join((v03 + v04).split())).hexdigest()[:16]
+def is_shipped(digest: str) -> bool:
+    return digest[:16] in _SHIPPED_SIDES

@@ -4,59 +4,25 @@ import os
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Annotated, Literal, TypeAlias
+from typing import Literal, TypeAlias, cast
 
-from msgspec import Meta, Struct, field
+from msgspec import Struct, field
 
 from parity_pipeline.errors import InputError
-from parity_pipeline.io import limits
-from parity_pipeline.io.documents import check_range, decode_toml
-from parity_pipeline.io.files import read_file
+from parity_pipeline.io.documents import check_range
+from parity_pipeline.io.files import shown
+from parity_pipeline.options import SideOptions
+from parity_pipeline.settings_file import (
+    ACCEPT_HINT,
+    DEFAULT_TOLERANCE,
+    MAX_TOLERANCE,
+    Engines,
+    PairTable,
+    SettingsFile,
+    read_settings_file,
+)
 
 CloseKind: TypeAlias = Literal["adjusted", "raw"]
-
-DEFAULT_TOLERANCE = 1e-6
-MAX_TOLERANCE = 0.01
-
-_HINTS = {
-    "tolerance": f"a number from 0 to {MAX_TOLERANCE}",
-    "prices": 'a list of paths, such as ["prices"]',
-    "pairs": 'a list of paths, such as ["fixtures/pairs"]',
-    "command": 'a list of arguments, such as ["python", "engine.py"]',
-    "accept[...]": 'a list of dates, such as IEF = [2011-02-17], or same_closes = [["A", "B"]]',
-    "closes": '"adjusted" or "raw"',
-}
-
-
-class Command(Struct, frozen=True, forbid_unknown_fields=True):
-    """An engine that runs as a program. `timeout` is in seconds for each pair."""
-
-    command: Annotated[tuple[str, ...], Meta(min_length=1)]
-    timeout: Annotated[float, Meta(gt=0, le=86_400)] = 60
-
-
-class Engines(Struct, frozen=True, forbid_unknown_fields=True):
-    v03: Command | None = None
-    v04: Command | None = None
-
-
-class _SettingsFile(Struct, forbid_unknown_fields=True):
-    prices: list[str] = []
-    pairs: list[str] | None = None
-    tolerance: Annotated[float, Meta(ge=0, le=MAX_TOLERANCE)] = DEFAULT_TOLERANCE
-    out: str | None = None
-    start: date | None = field(name="from", default=None)
-    end: date | None = field(name="to", default=None)
-    as_of: date | None = None
-    prove: bool = False
-    mismatches: bool = False
-    calendar: str | None = None
-    closes: CloseKind = "adjusted"
-    accept: dict[str, list[date | list[str]]] = {}
-    engines: Engines = Engines()
-
-    def __post_init__(self) -> None:
-        check_range(self.start, self.end)
 
 
 class PricePath(Struct, frozen=True):
@@ -73,24 +39,43 @@ class Accepted(Struct, frozen=True):
     same_closes: tuple[frozenset[str], ...] = ()  # groups of symbols
 
 
+class NamedPair(Struct, frozen=True):
+    name: str
+    origin: str
+    table: PairTable
+
+
 class Settings(Struct, frozen=True, kw_only=True):
+    """A value that was given for this run wins over a pair's own, and that over the file's default."""
+
     root: Path = Path()
-    pairs: tuple[Path, ...] = ()
+    pairs: tuple[Path | NamedPair, ...] = ()
     prices: tuple[PricePath, ...] = ()
-    tolerance: float = DEFAULT_TOLERANCE
     out: Path | None = None
-    start: date | None = None  # wins over a pair's own range
+    start: date | None = None
     end: date | None = None
-    default_start: date | None = None  # for a pair without its own
+    default_start: date | None = None
     default_end: date | None = None
+    tolerance: float = DEFAULT_TOLERANCE
+    is_tolerance_given: bool = False
+    options: SideOptions = SideOptions()
+    default_options: SideOptions = SideOptions()
     as_of: date | None = None
     today: date = field(default_factory=date.today)
     prove: bool = False
     mismatches: bool = False
-    calendar: str | None = None  # as the user named it
     closes: CloseKind = "adjusted"
     accept: Accepted = Accepted()
     engines: Engines = Engines()
+
+    @property
+    def calendar(self) -> str | None:
+        """As the user named it, for a pair that has none of its own."""
+        return self.options.calendar or self.default_options.calendar
+
+    @property
+    def pair_paths(self) -> list[Path]:
+        return [pair for pair in self.pairs if isinstance(pair, Path)]
 
     @property
     def default_out(self) -> Path:
@@ -113,10 +98,12 @@ def load_settings(
     as_of: date | str | None = None,
     prove: bool | None = None,
     mismatches: bool | None = None,
+    closes: str | None = None,
+    options: SideOptions | None = None,
 ) -> Settings:
     """Paths in the file are relative to it; those given here, to the working directory."""
     path = find_config(config)
-    file = decode_toml(read_file(path, limits.DOCUMENT_BYTES), _SettingsFile, _HINTS) if path else _SettingsFile()
+    file = read_settings_file(path)
     root = path.absolute().parent if path else Path.cwd()
     start, end = as_date(start, "from"), as_date(end, "to")
     try:
@@ -125,23 +112,25 @@ def load_settings(
         raise InputError(str(error)) from None
     if tolerance is not None and not 0 <= tolerance <= MAX_TOLERANCE:
         raise InputError(f"tolerance: {tolerance} is not from 0 to {MAX_TOLERANCE}")
-    if file.pairs is None:
-        file.pairs = ["fixtures/pairs"] if (root / "fixtures/pairs").is_dir() else []
+    if closes not in (None, "adjusted", "raw"):
+        raise InputError(f'closes: {closes!r} is not "adjusted" or "raw"')
     return Settings(
         root=root,
-        pairs=tuple(_path(pair, Path.cwd() if pairs else root) for pair in pairs or file.pairs),
+        pairs=_chosen_pairs(pairs, file, path, root),
         prices=tuple(_price_path(str(text), Path.cwd() if prices else root) for text in prices or file.prices),
-        tolerance=file.tolerance if tolerance is None else tolerance,
         out=out or (_path(file.out, root) if file.out else None),
         start=start,
         end=end,
         default_start=file.start,
         default_end=file.end,
+        tolerance=file.tolerance if tolerance is None else tolerance,
+        is_tolerance_given=tolerance is not None,
+        options=options or SideOptions(),
+        default_options=SideOptions().over(file),
         as_of=as_date(as_of, "as-of") or file.as_of,
         prove=file.prove if prove is None else prove,
         mismatches=file.mismatches if mismatches is None else mismatches,
-        calendar=file.calendar,
-        closes=file.closes,
+        closes=cast(CloseKind, closes or file.closes),
         accept=_accepted(file.accept, path),
         engines=file.engines,
     )
@@ -163,6 +152,20 @@ def as_date(value: date | str | None, option: str) -> date | None:
         raise InputError(f"{option}: {value!r} is not a date such as 2020-06-01") from None
 
 
+def _chosen_pairs(
+    given: Sequence[str | Path] | None, file: SettingsFile, path: Path | None, root: Path
+) -> tuple[Path | NamedPair, ...]:
+    """Each of `given` is the name of a `[pair.NAME]`, or else a path. With none given, all the project's pairs."""
+    origin = shown(path) if path else ""
+    named = {name: NamedPair(name, f"{origin}: pair.{name}", table) for name, table in file.pair.items()}
+    if given:
+        return tuple(named.get(str(pair)) or _path(pair, Path.cwd()) for pair in given)
+    listed = file.pairs
+    if listed is None:
+        listed = ["fixtures/pairs"] if (root / "fixtures/pairs").is_dir() else []
+    return *(_path(pair, root) for pair in listed if pair not in named), *named.values()
+
+
 def _accepted(table: dict[str, list[date | list[str]]], path: Path | None) -> Accepted:
     dates: dict[str, frozenset[date]] = {}
     groups: list[frozenset[str]] = []
@@ -173,7 +176,7 @@ def _accepted(table: dict[str, list[date | list[str]]], path: Path | None) -> Ac
             elif key != "same_closes" and isinstance(entry, date):
                 dates[key.upper()] = dates.get(key.upper(), frozenset()) | {entry}
             else:
-                raise InputError(f"{path}: accept.{key}: write {_HINTS['accept[...]']}")
+                raise InputError(f"{path}: accept.{key}: write {ACCEPT_HINT}")
     return Accepted(dates, tuple(groups))
 
 

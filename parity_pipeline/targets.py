@@ -81,25 +81,35 @@ class Holdings:
         return days.from_flags(self.rows[1:] != self.rows[:-1]) << 1
 
 
-class Unused(Struct, frozen=True, gc=False):
-    """What a side supplied that is not compared as it was written. Reports name all of it."""
+class Remarks(Struct, frozen=True, gc=False, kw_only=True):
+    """What a side supplied that is not compared as it was written, and what it says of itself."""
 
-    rows: int = 0  # that never take effect
+    unused_rows: int = 0  # they never take effect
     closed_days: Days = 0  # the sessions for which a row dated on a closed day counts
-    columns: tuple[str, ...] = ()  # that the user set aside
+    ignored_columns: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+NO_REMARKS = Remarks()
 
 
 class Targets(Struct, frozen=True, gc=False, kw_only=True):
-    """What one side asks to hold on each session. Before its first target, and outside the range, it holds nothing."""
+    """What one side asks to hold on each session of a timeline. Before its first target it holds nothing."""
 
     timeline: Timeline
     allocations: Allocations
     holdings: Holdings
-    stated: Days  # the sessions for which the side gave a target, as against carrying one forward
-    is_daily: bool  # it states a target for every session, so one without is a hole
+    present: Days  # the sessions of the range on which it has a target, new or carried forward
+    stated: Days  # the sessions for which it wrote a target down, in the range or not
+    is_daily: bool  # it writes one down for every session, so a session without is a hole
     rebalances: Days | None  # None where the side does not say
-    unused: Unused = Unused()
+    remarks: Remarks = NO_REMARKS
     trace: object = None  # how the engine decided, for those who know the engine
+
+    @property
+    def lists_changes(self) -> bool:
+        """Whether its rows say nothing about its schedule."""
+        return not self.is_daily and self.rebalances is None
 
     def on(self, position: int) -> Allocation:
         return self.allocations[self.holdings.rows.item(position)]
@@ -108,6 +118,12 @@ class Targets(Struct, frozen=True, gc=False, kw_only=True):
         """A row for each of `sessions`, and a column for each of `assets`, by default its own."""
         table = self.allocations.over(assets or self.allocations.assets)
         return table[self.holdings.rows[days.positions(sessions)]]
+
+    def weight_of(self, asset: str, positions: NDArray[np.intp]) -> Weights:
+        assets = self.allocations.assets
+        if asset not in assets:
+            return np.zeros(len(positions))
+        return self.allocations.weights[:, assets.index(asset)].take(self.holdings.rows.take(positions))
 
     def to_frame(self, sessions: Days) -> pd.DataFrame:
         dates = pd.DatetimeIndex(self.timeline.dates[days.positions(sessions)], name="date")

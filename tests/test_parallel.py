@@ -9,10 +9,11 @@ import pytest
 from distributed import Client, LocalCluster
 
 from parity_pipeline import InputError, check, parallel, prove
+from parity_pipeline.admission import PriceSets
 from parity_pipeline.pairs.sources import find_sources
 from parity_pipeline.parallel import ClusterRunner, Runner
 from parity_pipeline.settings import load_settings
-from parity_pipeline.tasks.check import check_fleet
+from parity_pipeline.tasks.check import check_pairs
 from tests.support.build import PRICES, case, write_fleet
 from tests.support.generate import random_pairs
 
@@ -51,7 +52,7 @@ def test_a_killed_worker_loses_no_pair(client, prices):
             os.kill(victims.pop(), signal.SIGKILL)
             killed_at.append(done)
 
-    assert check_fleet(sources, prices, settings, ClusterRunner(client, kill_one)).to_json() == expected
+    assert check_pairs(sources, PriceSets.of(prices), settings, ClusterRunner(client, kill_one)).to_json() == expected
     assert killed_at[0] < 3000
 
 

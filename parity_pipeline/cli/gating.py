@@ -1,25 +1,29 @@
-"""The commands that run the gate, or a part of it."""
+"""The commands that run the gate."""
 
-from enum import StrEnum
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
+from msgspec.structs import replace
 
 from parity_pipeline.cli import options
-from parity_pipeline.cli.console import progress_bar, put, say, say_all
+from parity_pipeline.cli.console import progress_bar, say, say_all
 from parity_pipeline.errors import InputError
-from parity_pipeline.settings import Settings, as_date, load_settings
+from parity_pipeline.io.files import shown
+from parity_pipeline.io.outputs import configured_folder
+from parity_pipeline.options import SideOptions
+from parity_pipeline.settings import Settings, find_config, load_settings
+from parity_pipeline.settings_file import ProgramTable
 
 if TYPE_CHECKING:
-    from parity_pipeline.report.result import Report
+    from parity_pipeline.pairs.pair import Pair
+    from parity_pipeline.report.result import Result
+
+_SIDE = "A recording, a function such as research.py:weights, or a livefolio strategy."
 
 
-class Engine(StrEnum):
-    V03 = "v03"
-    V04 = "v04"
-
-
+@options.with_side_options
 def check(
     pairs: options.Pairs = None,
     prices: options.Prices = None,
@@ -28,19 +32,25 @@ def check(
     tolerance: options.Tolerance = None,
     config: options.Config = None,
     out: options.Out = None,
+    against: options.Against = None,
     mismatches: options.Mismatches = False,
-    prove: Annotated[bool, typer.Option("--prove", help="Say of each passing pair whether it is proved.")] = False,
+    prove: Annotated[bool, typer.Option("--prove", help="Prove or refute each passing pair for all prices.")] = False,
     as_of: options.AsOf = None,
+    closes: options.Closes = None,
     workers: options.Workers = None,
     cluster: options.Cluster = None,
+    *,
+    reading: SideOptions,
 ) -> None:
-    """Run both engines on the same prices and compare their targets."""
-    from parity_pipeline.pairs.sources import find_sources
+    """Run both sides of each pair on the same prices, and compare their targets."""
+    from parity_pipeline.pairs.against import pairs_against
+    from parity_pipeline.pairs.finding import find_pairs
     from parity_pipeline.parallel import running_on
-    from parity_pipeline.report.output import reporting_errors
-    from parity_pipeline.tasks.check import check_fleet, load_prices
+    from parity_pipeline.report.output import replacing_reports
+    from parity_pipeline.tasks.check import check_pairs
+    from parity_pipeline.tasks.price_sets import load_price_sets
 
-    with reporting_errors(Settings(out=out)):
+    with replacing_reports(out or configured_folder(find_config(config))), progress_bar("Checking") as progress:
         settings = load_settings(
             config,
             pairs=pairs,
@@ -52,109 +62,91 @@ def check(
             as_of=as_of,
             prove=prove or None,
             mismatches=mismatches or None,
+            closes=closes,
+            options=reading,
         )
-    _require_folder(mismatches, settings)
-    with reporting_errors(settings), progress_bar("Checking") as progress:
-        sources, validated = find_sources(settings.pairs), load_prices(settings)
-        with running_on(workers, cluster, progress) as runner:
-            report = check_fleet(sources, validated, settings, runner)
-    _finish(report)
+        _require_folder(mismatches, settings)
+        with pairs_against(against, settings) if against else nullcontext(find_pairs(settings)) as found:
+            price_sets = load_price_sets(settings, found)
+            with running_on(workers, cluster, progress) as runner:
+                report = check_pairs(found, price_sets, settings, runner)
+    finish(report)
 
 
-def explain(
-    pair: options.OnePair,
-    day: Annotated[str | None, typer.Option("--date", metavar="DATE", help="Show both decisions on this date.")] = None,
-    name: options.Name = None,
-    prices: options.Prices = None,
-    start: options.Start = None,
-    end: options.End = None,
-    tolerance: options.Tolerance = None,
-    as_of: options.AsOf = None,
-    config: options.Config = None,
-    out: options.Out = None,
-) -> None:
-    """Tell every episode of a pair, or both sides' decisions on one date."""
-    from msgspec.structs import replace
-
-    from parity_pipeline.gate.stages import Gate
-    from parity_pipeline.parallel import Runner
-    from parity_pipeline.tasks import inspect
-    from parity_pipeline.tasks.check import check_fleet, load_prices
-
-    settings = load_settings(
-        config, pairs=[pair], prices=prices, tolerance=tolerance, start=start, end=end, as_of=as_of
-    )
-    sources, validated = inspect.chosen_sources(settings, name), load_prices(settings)
-    if wanted := as_date(day, "date"):
-        for line in inspect.decisions(Gate(validated, settings), inspect.only_pair(sources, settings), wanted):
-            say("plain", line)
-        return
-    # Looking at one pair must not replace the project's report.
-    _finish(check_fleet(sources, validated, replace(settings, out=out), Runner(), tell_all=True), everything=True)
-
-
+@options.with_side_options
 def diff(
-    old: Annotated[Path, typer.Argument(help="The old engine's recorded targets.", show_default=False)],
-    new: Annotated[Path, typer.Argument(help="The new engine's.", show_default=False)],
+    old: Annotated[str, typer.Argument(help=f"{_SIDE} With --against, the only side.", show_default=False)],
+    new: Annotated[str | None, typer.Argument(help="Another.", show_default=False)] = None,
+    prices: options.Prices = None,
+    against: options.Against = None,
     start: options.Start = None,
     end: options.End = None,
     tolerance: options.Tolerance = None,
     config: options.Config = None,
     out: options.Out = None,
     mismatches: options.Mismatches = False,
+    closes: options.Closes = None,
+    old_python: options.OldPython = None,
+    new_python: options.NewPython = None,
+    *,
+    reading: SideOptions,
 ) -> None:
-    """Compare two recorded target histories, from any engines."""
-    from msgspec.structs import replace
+    """Compare any two sides, or one side with itself as it was at a git revision."""
+    from parity_pipeline.report.output import replacing_reports
+    from parity_pipeline.tasks.diff import diff_pair, prices_to_diff
 
-    from parity_pipeline.report.output import reporting_errors
-    from parity_pipeline.tasks.diff import diff_recordings
-
-    with reporting_errors(Settings(out=out)):
-        settings = load_settings(config, tolerance=tolerance, start=start, end=end, mismatches=mismatches or None)
+    with replacing_reports(out):
+        settings = load_settings(
+            config,
+            prices=prices,
+            tolerance=tolerance,
+            start=start,
+            end=end,
+            mismatches=mismatches or None,
+            closes=closes,
+            options=reading,
+        )
         settings = replace(settings, out=out)
         _require_folder(mismatches, settings)
-        report = diff_recordings(old, new, settings)
-    _finish(report)
+        with pair_of_arguments((old, new), (old_python, new_python), against, settings) as pair:
+            report = diff_pair(pair, prices_to_diff(pair, settings, are_given=bool(prices)), settings)
+    finish(report)
 
 
-def targets(
-    pair: options.OnePair,
-    engine: Annotated[Engine, typer.Option(help="The side to run.", case_sensitive=False)],
-    name: options.Name = None,
-    prices: options.Prices = None,
-    start: options.Start = None,
-    end: options.End = None,
-    config: options.Config = None,
-) -> None:
-    """Print one side's targets as CSV: date,asset,weight,rebalance."""
-    from parity_pipeline.gate.stages import Gate
-    from parity_pipeline.livefolio.terms import Side
-    from parity_pipeline.prices.messages import describe_faults
-    from parity_pipeline.tasks import inspect
-    from parity_pipeline.tasks.check import load_prices
+@contextmanager
+def pair_of_arguments(
+    sides: Sequence[str | None], pythons: Sequence[str | None], against: str | None, settings: Settings
+) -> Iterator["Pair"]:
+    """`OLD NEW`, or `NEW --against REV`."""
+    from parity_pipeline.tasks.diff import pair_to_diff
 
-    side: Side = "v03" if engine is Engine.V03 else "v04"
-    settings = load_settings(config, pairs=[pair], prices=prices, start=start, end=end)
-    chosen = inspect.only_pair(inspect.chosen_sources(settings, name), settings, [side])
-    validated = load_prices(settings)
-    put(inspect.targets(Gate(validated, settings), chosen, side))
-    warnings = describe_faults(validated.manifest.faults)
-    warnings += ["these targets rest on synthetic sample prices"] if validated.manifest.is_sample else []
-    say_all(("warning", f"warning: {line}") for line in warnings)
+    old, new = (
+        ProgramTable(function=side, python=python) if side and python else side
+        for side, python in zip(sides, pythons, strict=True)
+    )
+    if against and pythons[0] != pythons[1]:
+        raise InputError("with --against, both sides run in one environment: give --old-python and --new-python alike")
+    assert old is not None
+    with pair_to_diff(old, new, against, settings) as pair:
+        yield pair
+
+
+def finish(report: "Result", *, everything: bool = False) -> NoReturn:
+    from parity_pipeline.report import terminal
+    from parity_pipeline.report.output import write_counterexamples, write_reports
+
+    settings = report.settings
+    write_reports(report)
+    if not settings.out:  # a refutation is worth nothing without its file
+        write_counterexamples(report, settings.default_out)
+    say_all(terminal.lines(report, everything=everything))
+    if settings.out:
+        say("note", f"Reports: {shown(settings.out / 'report.html')}")
+    if report.counterexamples:
+        say("note", f"Counterexamples: {shown((settings.out or settings.default_out) / 'counterexamples')}")
+    raise typer.Exit(report.exit_status)
 
 
 def _require_folder(mismatches: bool, settings: Settings) -> None:
     if mismatches and not settings.out:
         raise InputError("--mismatches needs a folder to write to; add --out DIR")
-
-
-def _finish(report: "Report", *, everything: bool = False) -> NoReturn:
-    from parity_pipeline.io.files import shown
-    from parity_pipeline.report import terminal
-    from parity_pipeline.report.output import write_reports
-
-    write_reports(report)
-    say_all(terminal.lines(report, everything=everything))
-    if report.settings.out:
-        say("note", f"Reports: {shown(report.settings.out / 'report.html')}")
-    raise typer.Exit(report.exit_status)

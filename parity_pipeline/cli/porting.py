@@ -31,7 +31,7 @@ def port(
     from parity_pipeline.tasks.port import port_path
 
     if write:
-        raise typer.Exit(_port_folders(paths or list(load_settings(config).pairs)))
+        raise typer.Exit(_port_folders(paths or load_settings(config).pair_paths))
     if not paths or len(paths) > 1:
         raise InputError("name one v03.json, or add --write to port folders")
     ported = port_path(paths[0])
@@ -65,15 +65,20 @@ def prove(
     cluster: options.Cluster = None,
 ) -> None:
     """Prove that a port is right for all prices, or find prices on which it fails."""
-    from parity_pipeline.pairs.sources import find_sources
+    from parity_pipeline.pairs.finding import find_pairs
     from parity_pipeline.parallel import running_on
-    from parity_pipeline.tasks.prove import clear_proofs, prove_fleet
+    from parity_pipeline.tasks.prove import clear_proofs, prove_pairs
 
     clear_proofs(out or _usual_folder(config))
     settings = load_settings(config, pairs=pairs, tolerance=tolerance, out=out, start=start, end=end)
     with progress_bar("Proving") as progress, running_on(workers, cluster, progress) as runner:
-        proofs = prove_fleet(
-            find_sources(settings.pairs), settings, runner, seed, accept_conditional=accept_conditional
+        proofs = prove_pairs(
+            find_pairs(settings),
+            settings,
+            runner,
+            seed,
+            accept_conditional=accept_conditional,
+            leave_out_functions=not pairs,
         )
     # A refutation is worth nothing without its file.
     folder = settings.out or (settings.default_out if proofs.counterexamples else None)
@@ -115,6 +120,11 @@ def _say_proofs(proofs: "Proofs", folder: Path | None, replay_options: list[str]
             say("plain", f"  To replay it, check the pair with {replay}")
     if len(listed) > _MOST_SHOWN:
         say("plain", f"and {len(listed) - _MOST_SHOWN:,} more; --out writes them all to proof.json")
+    if proofs.left_out:
+        say(
+            "note",
+            f"Left out, as a function cannot be proved: {', '.join(proofs.left_out)}. `parity fuzz` is for those.",
+        )
     if counts["conditional"] and not proofs.accept_conditional:
         say("note", "No port can avoid such a condition; --accept-conditional lets these pairs count.")
 

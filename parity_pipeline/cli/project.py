@@ -10,6 +10,7 @@ import typer
 from parity_pipeline.cli import options
 from parity_pipeline.cli.console import say, say_all
 from parity_pipeline.io.files import shown
+from parity_pipeline.options import side_options
 from parity_pipeline.settings import find_config, load_settings
 
 
@@ -17,23 +18,28 @@ def prices(
     paths: Annotated[list[str] | None, typer.Argument(help="Price files or folders, or SYMBOL=path.")] = None,
     start: options.Start = None,
     end: options.End = None,
+    calendar: options.Calendar = None,
+    closes: options.Closes = None,
     config: options.Config = None,
 ) -> None:
     """Validate prices and print them as CSV: date,symbol,close."""
     from parity_pipeline.tasks.prices import print_prices
 
-    warnings = print_prices(load_settings(config, prices=paths, start=start, end=end), sys.stdout.buffer)
+    reading = side_options(calendar=calendar)
+    settings = load_settings(config, prices=paths, start=start, end=end, closes=closes, options=reading)
+    warnings = print_prices(settings, sys.stdout.buffer)
     say_all(("warning", f"warning: {line}") for line in warnings)
 
 
 def refresh(
     symbols: Annotated[list[str] | None, typer.Argument(help="Symbols to add to those read or stored.")] = None,
+    calendar: options.Calendar = None,
     config: options.Config = None,
 ) -> None:
     """Fetch whole price histories from Yahoo into the project's snapshot."""
     from parity_pipeline.tasks.refresh import refresh as run
 
-    settings = load_settings(config)
+    settings = load_settings(config, options=side_options(calendar=calendar))
     refreshed = run(settings, symbols or ())
     source = refreshed.provenance
     say("pass", f"Wrote {shown(settings.snapshot)}")

@@ -1,1 +1,1 @@
-"""Whatever gives a target history: our v0.3 and v0.4, a recording, or a command."""
+"""Whatever gives targets: a recording, a function or a command. livefolio's engines are in a package of their own."""

@@ -15,6 +15,8 @@ from parity_pipeline.io.files import File
 T = TypeVar("T")
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+# A parameter sweep is often built from NumPy's numbers.
+_ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.item())
 _DATE_HINTS = dict.fromkeys(("from", "to", "expires", "as_of"), "a date such as 2020-06-01")
 
 
@@ -48,6 +50,14 @@ def decode_toml(file: File, model: type[T], hints: Mapping[str, str]) -> T:
         raise InputError(f"{file.path}: {_located(error, hints)}") from None
     except RecursionError:
         raise InputError(f"{file.path}: nested too deeply") from None
+
+
+def encode_json(value: Mapping[str, Any], origin: str) -> bytes:
+    """A strategy or a pair that was given as a dict."""
+    try:
+        return _ENCODER.encode(value)
+    except (TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise InputError(f"{origin}: cannot be written as JSON: {error}") from None
 
 
 def check_range(start: date | None, end: date | None) -> None:

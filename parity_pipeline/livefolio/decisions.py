@@ -1,9 +1,12 @@
-"""A target history: the one thing that every engine gives and the gate compares."""
+"""What a livefolio engine decided on each date, and how."""
+
+from collections.abc import Iterable
 
 from msgspec import Struct
 
 from parity_pipeline import days
 from parity_pipeline.assets import Allocation
+from parity_pipeline.compare.weights import differing_assets
 from parity_pipeline.days import Days
 from parity_pipeline.livefolio.terms import Comparison
 
@@ -47,19 +50,31 @@ class Bounds(Struct, frozen=True, gc=False):
 
 
 class Decisions(Struct, frozen=True, gc=False):
-    """Fields that an engine cannot know are None."""
-
     present: Days  # the dates with a target
     holdings: dict[Allocation, Days]  # may reach past `present`
-    rebalances: Days | None
-    trace: Trace | None = None
-    bounds: Bounds | None = None
-    scheduled: Days | None = None  # v0.4's rebalance dates, skipped or not
+    rebalances: Days
+    trace: Trace
 
-    def target_on(self, position: int) -> Allocation | None:
-        if not days.has(self.present, position):
-            return None
-        return next(allocation for allocation, held in self.holdings.items() if days.has(held, position))
+
+class V03Decisions(Decisions, frozen=True, gc=False):
+    bounds: Bounds
+
+
+class V04Decisions(Decisions, frozen=True, gc=False):
+    scheduled: Days  # the rebalance dates, skipped or not
+
+
+def differing_choices(
+    old: Iterable[tuple[Allocation, Days]], new: Iterable[tuple[Allocation, Days]], within: Days, tolerance: float
+) -> Days:
+    """The dates on which the two choose allocations that differ."""
+    taken = [(allocation, chosen) for allocation, dates in new if (chosen := dates & within)]
+    found = 0
+    for wanted, dates in old:
+        for allocation, chosen in taken if dates & within else ():
+            if dates & chosen and differing_assets(wanted, allocation, tolerance):
+                found |= dates & chosen
+    return found
 
 
 def carried(branches: list[Branch], rebalances: Days, within: Days) -> dict[Allocation, Days]:

@@ -10,7 +10,6 @@ from parity_pipeline.io.documents import Misplaced
 
 Kind: TypeAlias = Literal["price", "sma", "ema", "rsi", "return", "return_abs", "volatility", "drawdown"]
 Operator: TypeAlias = Literal["gt", "lt", "gte", "lte", "eq"]
-Side: TypeAlias = Literal["v03", "v04"]
 CalendarName: TypeAlias = Literal["Month", "Day of Week", "Day of Month", "Day of Year"]
 
 # JSON has one kind of number, so 200.0 is as good a period as 200.
@@ -20,7 +19,6 @@ Width: TypeAlias = Annotated[float, Meta(ge=0)]
 PERIOD_HINT = f"a whole number from 1 to {limits.PERIOD:,}"
 DELAY_HINT = f"a whole number from 0 to {limits.PERIOD:,}"
 
-VERSIONS: dict[Side, str] = {"v03": "v0.3", "v04": "v0.4"}
 SIGNS: dict[Operator, str] = {"gt": ">", "lt": "<", "gte": ">=", "lte": "<=", "eq": "="}
 MIRRORED: dict[Operator, Operator] = {"gt": "lt", "lt": "gt", "gte": "lte", "lte": "gte", "eq": "eq"}
 NEGATED: dict[Operator, Operator] = {"gt": "lte", "lt": "gte", "gte": "lt", "lte": "gt"}

@@ -1,1 +1,1 @@
-"""What a pair is: the typed v0.3 and v0.4 models, and reading them."""
+"""A pair, and finding pairs: in folders, fleet files, the settings and the arguments of `diff`."""

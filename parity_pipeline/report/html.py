@@ -8,17 +8,15 @@ import msgspec
 from markupsafe import Markup
 
 from parity_pipeline import __version__
-from parity_pipeline.livefolio.terms import describe_operand
+from parity_pipeline.compare.result import Checked
 from parity_pipeline.report import wording
-from parity_pipeline.report.charts import MOST_ASSETS, Charts, chart_css
-from parity_pipeline.report.pair_result import Checked
-from parity_pipeline.report.result import Report
+from parity_pipeline.report.result import Result
 
 _MOST_CHARTED = 5
 _DETAIL_BYTES = 6_000_000  # failures come first, so they are the last to lose their text
 
 
-def render_html(report: Report) -> str:
+def render_html(report: Result) -> str:
     ordered = wording.needing_attention(report)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
@@ -31,27 +29,15 @@ def render_html(report: Report) -> str:
         report=report,
         wording=wording,
         headline=wording.headline(report),
-        operand=describe_operand,
         version=__version__,
-        sides=("old", "new") if report.recordings else ("v0.3", "v0.4"),
         sections=[_section(one, report) for one in ordered[:_MOST_CHARTED]],
-        most_assets=MOST_ASSETS,
-        chart_css=Markup(chart_css()),
         # Inside a script element only `<` can end the data early.
         rows=Markup(msgspec.json.encode(list(_rows(ordered))).decode().replace("<", "\\u003c")),
     )
 
 
-def _section(checked: Checked, report: Report) -> dict[str, Any]:
-    charts = checked.evidence and Charts(checked.evidence)
-    return {
-        "pair": checked.result,
-        "assets": len(charts.assets()) if charts else 0,
-        "scale": "{:.0%} to {:.0%}".format(*charts.scale()) if charts else "",
-        "allocations": Markup((charts and charts.allocations()) or ""),
-        "indicator": Markup((charts and charts.indicator(report.prices)) or ""),
-        "deciding": checked.evidence and checked.evidence.deciding,
-    }
+def _section(checked: Checked, report: Result) -> dict[str, Any]:
+    return {"pair": checked.result}
 
 
 def _rows(ordered: list[Checked]) -> Iterator[list[object]]:

@@ -4,10 +4,10 @@ from xml.etree import ElementTree
 
 from parity_pipeline.io.text import printable
 from parity_pipeline.report import wording
-from parity_pipeline.report.result import Report
+from parity_pipeline.report.result import Result
 
 
-def render_junit(report: Report) -> bytes:
+def render_junit(report: Result) -> bytes:
     counts = {
         "tests": str(len(report.pairs) or 1),
         "failures": str(report.counts["fail"]),

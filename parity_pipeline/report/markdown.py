@@ -3,16 +3,16 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from parity_pipeline.compare.result import PairResult
 from parity_pipeline.io.text import printable
 from parity_pipeline.report import wording
-from parity_pipeline.report.pair_result import PairResult
-from parity_pipeline.report.result import Report
+from parity_pipeline.report.result import Result
 
 # A comment on a pull request holds 65,536 characters.
 _MOST_ROWS, _MOST_TOLD, _MOST_TOLD_LENGTH = 50, 10, 4000
 
 
-def render_markdown(report: Report) -> str:
+def render_markdown(report: Result) -> str:
     pairs = [one.result for one in wording.needing_attention(report)]
     blocks = [f"## {wording.headline(report)}"]
     blocks += [code_block([report.error])] if report.error else []

@@ -1,23 +1,19 @@
-"""The gate from end to end. `_check` chains the stages that the Dagster assets run one at a time."""
+"""The gate from end to end, for any number of pairs."""
 
 from collections.abc import Sequence
-from functools import partial
 
-from parity_pipeline.gate.batch import Batch
-from parity_pipeline.gate.checks import Judgement
-from parity_pipeline.gate.stages import Course, Gate
-from parity_pipeline.gate.window import Window
-from parity_pipeline.livefolio.decisions import Decisions
-from parity_pipeline.livefolio.explain.story import Narrator, TraceNarrator
-from parity_pipeline.livefolio.explain.strength import closest_call
-from parity_pipeline.pairs.pair import Pair, read_pair
-from parity_pipeline.pairs.sources import Source
+from msgspec.structs import replace
+
+from parity_pipeline.admission import PriceSets
+from parity_pipeline.compare.result import Checked, errored
+from parity_pipeline.engines.engine import Engine
+from parity_pipeline.pairs.finding import Found, read_pairs
+from parity_pipeline.pairs.pair import Pair
+from parity_pipeline.pairs.sources import NO_PAIRS, repeated_name
 from parity_pipeline.parallel import Runner
-from parity_pipeline.prices.ingest import find_prices, ingest
-from parity_pipeline.prices.model import Prices
-from parity_pipeline.prices.validation import validate
-from parity_pipeline.report.pair_result import Checked, add_episodes, errored, summarise
-from parity_pipeline.report.result import Report
+from parity_pipeline.pipeline import Gate
+from parity_pipeline.report.counterexamples import Counterexamples
+from parity_pipeline.report.report import Report
 from parity_pipeline.settings import Settings
 
 
@@ -26,85 +22,40 @@ def episodes_told(pairs: int) -> int:
     return 20 if pairs <= 10 else 1
 
 
-def load_prices(settings: Settings) -> Prices:
-    return validate(ingest(find_prices(settings)), settings.accept)
-
-
-def check_fleet(
-    sources: Sequence[Source], prices: Prices, settings: Settings, runner: Runner, *, tell_all: bool = False
+def check_pairs(
+    found: Sequence[Found], prices: PriceSets, settings: Settings, runner: Runner, *, tell_all: bool = False
 ) -> Report:
-    told = None if tell_all else episodes_told(len(sources))
-    return Report(runner.map(partial(_check, told=told), Gate(prices, settings), sources), settings, prices)
+    gate = Gate(prices, settings, None if tell_all else episodes_told(len(found)))
+    return report_of(runner.map(_check, gate, found), found, prices, settings)
 
 
-def _check(gate: Gate, sources: Sequence[Source], told: int | None) -> list[Checked]:
-    batch = Batch([read_pair(source, gate.settings) for source in sources])
-    courses = batch.each(gate.admit)
-    old, new = batch.each(gate.v03_targets, courses), batch.each(gate.v04_targets, courses)
-    return conclude(gate, batch, courses, old, new, batch.each(gate.window, courses, old, new), told=told)
+def report_of(checked: Sequence[Checked], found: Sequence[Found], prices: PriceSets, settings: Settings) -> Report:
+    # A folder's or a line's hash is in its own entry.
+    named = [one for one in found if isinstance(one, Pair) and one.sha256 is None]
+    sides: list[Engine] = [side for pair in named for side in (pair.old, pair.new)]
+    checked = _name_counterexamples(_refuse_repeated_names(checked))
+    return Report(checked, settings, prices.by_calendar, sides=sides, error=None if checked else NO_PAIRS)
 
 
-def conclude(
-    gate: Gate,
-    batch: Batch,
-    courses: list[Course],
-    old: list[Decisions],
-    new: list[Decisions],
-    windows: list[Window],
-    *,
-    told: int | None,
-) -> list[Checked]:
-    """Judge, weigh, explain and prove."""
-    judged = courses, old, new, batch.each(gate.judge, courses, old, new, windows)
-    checked = batch.each(partial(_summarise, gate), *judged)
-    batch.each(partial(_weigh, gate), *judged, checked)
-    batch.each(partial(_explain, gate, told), *judged, checked)
-    if gate.settings.prove:
-        batch.each(partial(_prove, gate.settings), checked)
+def _check(gate: Gate, found: Sequence[Found]) -> list[Checked]:
+    return gate.check(read_pairs(found, gate.settings))
+
+
+def _refuse_repeated_names(checked: Sequence[Checked]) -> list[Checked]:
+    firsts: dict[str, Checked] = {}
+    kept = []
+    for one in checked:
+        name = one.result.name
+        first = firsts.setdefault(name, one)
+        kept.append(one if first is one else errored(name, one.origin, repeated_name(name, one.origin, first.origin)))
+    return kept
+
+
+def _name_counterexamples(checked: list[Checked]) -> list[Checked]:
+    files = Counterexamples()
     return [
-        one if error is None else errored(pair.name, pair.origin, error)
-        for pair, one, error in zip(batch.pairs, checked, batch.errors, strict=True)
+        replace(one, result=replace(one.result, counterexample=files.add(one.result.name, one.counterexample)))
+        if one.counterexample
+        else one
+        for one in checked
     ]
-
-
-def _summarise(gate: Gate, pair: Pair, course: Course, old: Decisions, new: Decisions, judgement: Judgement) -> Checked:
-    live = None
-    if pair.live_history:
-        pair.strategy, live = gate.live_check(pair, course)
-        judgement.failed += [] if live.agrees else ["history_agrees"]
-    checked = summarise(pair.name, pair.origin, course.timeline, old, new, judgement)
-    result = checked.result
-    result.about, result.sha256, result.live_history = pair.about, pair.sha256, live
-    result.not_compared = pair.spec.unchecked if pair.spec else ()
-    return checked
-
-
-def _weigh(
-    gate: Gate, _: Pair, course: Course, old: Decisions, new: Decisions, judgement: Judgement, checked: Checked
-) -> None:
-    if checked.evidence and (closest := closest_call(gate, course, old, new, judgement.window.days)):
-        checked.result.closest_call, checked.evidence.deciding = closest
-
-
-def _explain(
-    gate: Gate,
-    told: int | None,
-    pair: Pair,
-    course: Course,
-    old: Decisions,
-    new: Decisions,
-    judgement: Judgement,
-    checked: Checked,
-) -> None:
-    if judgement.faults and old.trace and new.trace:
-        add_episodes(checked, TraceNarrator(pair, course, old, new, judgement, gate.settings.tolerance), told)
-    elif judgement.faults:
-        add_episodes(checked, Narrator(old, new, judgement, course.timeline, ("v0.3", "v0.4")), told)
-
-
-def _prove(settings: Settings, pair: Pair, checked: Checked) -> None:
-    if (result := checked.result).verdict == "pass":
-        from parity_pipeline.tasks.prove import prove_pair  # loads the solver
-
-        proof = prove_pair(pair, settings, seed=0)[0]
-        result.proof, result.proof_reason = "proved" if proof.proof == "proved" else "unknown", proof.reason

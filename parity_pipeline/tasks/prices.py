@@ -6,13 +6,11 @@ from typing import BinaryIO
 import numpy as np
 import pyarrow.csv
 
-from parity_pipeline.calendars import XNYS, calendar_named
 from parity_pipeline.errors import InputError
-from parity_pipeline.prices.ingest import find_prices, ingest
 from parity_pipeline.prices.messages import describe_faults, refusal
 from parity_pipeline.prices.model import Fault, long_table
-from parity_pipeline.prices.validation import validate
 from parity_pipeline.settings import Settings
+from parity_pipeline.tasks.price_sets import load_prices
 
 
 def print_prices(settings: Settings, stream: BinaryIO) -> list[str]:
@@ -20,8 +18,7 @@ def print_prices(settings: Settings, stream: BinaryIO) -> list[str]:
 
     Equal closes only warn here: each series is sound, and the danger is to a pair that reads one.
     """
-    calendar = calendar_named(settings.calendar) if settings.calendar else XNYS
-    prices = validate(ingest(find_prices(settings), calendar, settings.closes), settings.accept, calendar)
+    prices = load_prices(settings)
     start, end = settings.start or date.min, settings.end or date.max
 
     def is_refused(fault: Fault) -> bool:

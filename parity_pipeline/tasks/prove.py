@@ -6,22 +6,24 @@ from pathlib import Path
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
+from parity_pipeline.compare.explanation import ProofKind
+from parity_pipeline.engines.function.engine import FunctionEngine
 from parity_pipeline.errors import InputError
-from parity_pipeline.gate.stages import Gate
 from parity_pipeline.io import outputs
-from parity_pipeline.livefolio.proof.verdicts import ProofKind, prove_port
-from parity_pipeline.pairs.pair import BadPair, Pair, read_pair
-from parity_pipeline.pairs.sources import NO_PAIRS, Source, repeated_name
+from parity_pipeline.pairs.finding import Found, read_pairs
+from parity_pipeline.pairs.pair import BadPair, Pair
+from parity_pipeline.pairs.sources import NO_PAIRS, repeated_name
 from parity_pipeline.parallel import Runner
-from parity_pipeline.prices.model import Prices
+from parity_pipeline.pipeline import prove_pair
+from parity_pipeline.report.counterexamples import Counterexamples, counterexamples_named_in
 from parity_pipeline.settings import Settings
-from parity_pipeline.tasks.counterexamples import Counterexamples, counterexamples_named_in
 
 _LISTING = "proof.json"
 
 
-class Proof(Struct, omit_defaults=True):
+class Proof(Struct, frozen=True, omit_defaults=True):
     name: str
     proof: ProofKind
     reason: str | None = None
@@ -39,6 +41,7 @@ class Proofs(Struct, frozen=True):
     pairs: list[Proof]
     counterexamples: dict[str, bytes]
     accept_conditional: bool = False
+    left_out: list[str] = []  # the pairs with a function
 
     def __bool__(self) -> bool:
         accepted = ("proved", "conditional") if self.accept_conditional else ("proved",)
@@ -67,51 +70,48 @@ def clear_proofs(folder: Path | None) -> None:
     outputs.clear(folder, [_LISTING, *sorted(own)])
 
 
-def prove_fleet(
-    sources: Sequence[Source], settings: Settings, runner: Runner, seed: int, *, accept_conditional: bool = False
+def prove_pairs(
+    found: Sequence[Found],
+    settings: Settings,
+    runner: Runner,
+    seed: int,
+    *,
+    accept_conditional: bool = False,
+    leave_out_functions: bool = False,
 ) -> Proofs:
-    if not sources:
-        raise InputError(NO_PAIRS)
+    left_out = [one.name for one in found if leave_out_functions and _has_function(one)]
+    found = [one for one in found if not (leave_out_functions and _has_function(one))]
+    if not found:
+        raise InputError(
+            "every pair has a function, which cannot be proved; try `parity fuzz`" if left_out else NO_PAIRS
+        )
     proofs, counterexamples = [], Counterexamples()
-    firsts: dict[str, Source] = {}
-    for source, (proof, prices) in zip(sources, runner.map(partial(_prove, seed=seed), settings, sources), strict=True):
-        if (first := firsts.setdefault(proof.name, source)) is not source:
-            repeated = BadPair(proof.name, source.origin, repeated_name(proof.name, source.origin, first.origin))
-            proof, prices = prove_pair(repeated, settings, seed)
-        if prices:
-            proof.counterexample = counterexamples.add(proof.name, prices)
+    origins: dict[str, str] = {}
+    for one, (proof, prices) in zip(found, runner.map(partial(_prove, seed=seed), settings, found), strict=True):
+        if proof.name in origins:
+            proof = _unread(proof.name, repeated_name(proof.name, one.origin, origins[proof.name]))
+        elif prices:
+            proof = replace(proof, counterexample=counterexamples.add(proof.name, prices))
+        origins.setdefault(proof.name, one.origin)
         proofs.append(proof)
-    return Proofs(proofs, counterexamples.files, accept_conditional)
+    return Proofs(proofs, counterexamples.files, accept_conditional, left_out)
 
 
-def prove_pair(pair: Pair | BadPair, settings: Settings, seed: int) -> tuple[Proof, bytes | None]:
-    """The proof, and the counterexample's bytes."""
-    if isinstance(pair, BadPair):
-        return Proof(pair.name, "unknown", "the pair could not be read", error=pair.error), None
-    if settings.engines.v03 or settings.engines.v04 or not (pair.strategy and pair.spec):
-        return Proof(pair.name, "unknown", "an external engine runs one side, and nothing is known of its logic"), None
-    outcome = prove_port(
-        pair.strategy,
-        pair.spec,
-        tolerance=settings.tolerance,
-        start=pair.start,
-        end=pair.end,
-        fails=partial(_fails, pair, settings),
-        seed=seed,
-    )
-    return Proof(pair.name, outcome.proof, outcome.reason, outcome.condition), outcome.counterexample
+def _prove(settings: Settings, found: Sequence[Found], seed: int) -> list[tuple[Proof, bytes | None]]:
+    """Each proof, and its counterexample's bytes."""
+    results: list[tuple[Proof, bytes | None]] = []
+    for pair in read_pairs(found, settings):
+        if isinstance(pair, BadPair):
+            results.append((_unread(pair.name, pair.error), None))
+        else:
+            outcome = prove_pair(pair, settings, seed)
+            results.append((Proof(pair.name, outcome.proof, outcome.reason, outcome.condition), outcome.counterexample))
+    return results
 
 
-def _fails(pair: Pair, settings: Settings, prices: Prices) -> bool:
-    gate = Gate(prices, settings)
-    try:
-        course = gate.admit(pair)
-        old, new = gate.v03_targets(pair, course), gate.v04_targets(pair, course)
-        judgement = gate.judge(pair, course, old, new, gate.window(pair, course, old, new))
-    except InputError:
-        return False
-    return bool(pair.spec and pair.spec.untradable) or any(check != "not_vacuous" for check in judgement.failed)
+def _unread(name: str, error: str) -> Proof:
+    return Proof(name, "unknown", "the pair could not be read", error=error)
 
 
-def _prove(settings: Settings, sources: Sequence[Source], seed: int) -> list[tuple[Proof, bytes | None]]:
-    return [prove_pair(read_pair(source, settings), settings, seed) for source in sources]
+def _has_function(found: Found) -> bool:
+    return isinstance(found, Pair) and any(isinstance(side, FunctionEngine) for side in (found.old, found.new))

@@ -8,10 +8,10 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from parity_pipeline.calendars import XNYS, calendar_named
-from parity_pipeline.livefolio.exposure import read_horizons
-from parity_pipeline.pairs.pair import Pair, read_pair
-from parity_pipeline.pairs.sources import find_sources
+from parity_pipeline.livefolio.sides import StandIn, StrategySide
+from parity_pipeline.pairs.finding import find_pairs, read_pairs
+from parity_pipeline.pairs.pair import Pair
+from parity_pipeline.pairs.terms import calendar_of
 from parity_pipeline.prices.model import Prices
 from parity_pipeline.prices.refresh import Refreshed, Wanted, refresh_snapshot
 from parity_pipeline.settings import Settings
@@ -26,8 +26,8 @@ def refresh(
     sleep: Callable[[float], None] = time.sleep,
 ) -> Refreshed:
     """Fetches `symbols`, what the pairs read and what is stored. `session` goes to yfinance."""
-    calendar = calendar_named(settings.calendar) if settings.calendar else XNYS
-    read = [read_pair(source, settings) for source in find_sources(settings.pairs)]
+    calendar = calendar_of(settings.calendar)
+    read = read_pairs(find_pairs(settings), settings)
     wanted = [need for pair in read if isinstance(pair, Pair) for need in _needs(pair)]
     by_pairs = {need.symbol for need in wanted}
     wanted += [Wanted(symbol, calendar) for symbol in symbols if symbol.upper() not in by_pairs]
@@ -40,9 +40,13 @@ def refresh(
 
 
 def _needs(pair: Pair) -> Iterator[Wanted]:
-    for symbol in {feature.symbol for feature in pair.features}:
-        yield Wanted(symbol, XNYS, horizon=partial(_horizon, pair, symbol))
+    yield from (Wanted(symbol, pair.calendar) for symbol in pair.symbols)
+    for engine in (pair.old, pair.new):
+        side = engine.described if isinstance(engine, StandIn) else engine
+        if isinstance(side, StrategySide):
+            for symbol in set(side.symbols):
+                yield Wanted(symbol, pair.calendar, horizon=partial(_horizon, side, pair.start or date.min, symbol))
 
 
-def _horizon(pair: Pair, symbol: str, prices: Prices) -> date:
-    return read_horizons(pair, prices, pair.start or date.min)[symbol]
+def _horizon(side: StrategySide, start: date, symbol: str, prices: Prices) -> date:
+    return side.horizons(prices, start)[symbol]

@@ -27,10 +27,10 @@ def init_project(folder: Path) -> Iterator[tuple[Path, bool]]:
     files = {name: (_STARTER / source).read_bytes() for name, source in _STARTER_FILES.items()}
     files[".github/workflows/parity.yml"] = files[".github/workflows/parity.yml"].replace(b"GIT_URL", _git_url())
     files[f"fixtures/{sample.PRICES_NAME}"] = sample.prices().data
-    for pair in sample.SHIPPED_PAIRS:
+    for pair in sample.SHIPPED_FOLDERS:
         # Completing a user's own folder of that name would pair their strategy with our port.
         if not os.path.lexists(folder / pair):
-            files |= {f"{pair}/{path.name}": path.read_bytes() for path in sorted((fixtures.parent / pair).iterdir())}
+            files |= {f"{pair}/{path.name}": path.read_bytes() for path in sorted((fixtures.parent / pair).glob("*.*"))}
     for name, data in files.items():
         is_new = not os.path.lexists(folder / name)
         if is_new:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from parity_pipeline import InputError, check, diff, prove
-from tests.support.build import CASES, PRICES, ROOT, case, read_report, write, write_pair
+from tests.support.build import CASES, PRICES, ROOT, case, price_frame, read_report, write, write_pair
 
 # Hands the request to our own command, as a stand-in for somebody's engine.
 ENGINE = """
@@ -32,6 +32,10 @@ def as_sdk(frame):
         {"date": f"{day:%FT%T}.000Z", "weights": {f"us:{k}": v for k, v in row.items() if v}}
         for day, row in frame.iterrows()
     ]
+
+
+def invested(frame):
+    return frame[frame.any(axis=1).cummax()]
 
 
 def week_ends(frame):
@@ -62,18 +66,20 @@ FORMS = {
 def test_each_form_of_recording(parity, weights, name):
     write("old.csv", parity("targets", CASES / "all-cash", "--engine", "v04", "--prices", PRICES).out)
     FORMS[name](weights, name)
-    run = parity("diff", "old.csv", name, "--out", "out")
+    declared = ["--changes", "new"] if name == "changes.csv" else []
+    run = parity("diff", "old.csv", name, *declared, "--out", "out")
     pair = read_report()["pairs"][0]
-    assert (run.status, pair["sessions"], pair["not_run"]) == (0, 1391, ["dates_agree", "warmup_shared"]), run.err
+    assert (run.status, pair["sessions"]) == (0, len(invested(weights))), run.err
     FORMS[name](weights * 0.5, name)
-    assert parity("diff", "old.csv", name).status == 1
+    assert parity("diff", "old.csv", name, *declared).status == 1
 
 
-def test_one_sided_ends_are_clipped_up_to_a_limit(weights):
-    assert "30 one-sided sessions clipped" in repr(diff(weights[20:], weights[:-10]))
-    for short in (weights[300:], weights[:-300], week_ends(weights[:-300])):
-        assert diff(weights, short)["diff"].failed_checks == ["dates_agree"]
-    assert diff(weights, weights[300:], start=weights.index[300])
+def test_one_sided_ends_fail_unless_the_range_leaves_them_out(weights):
+    held = invested(weights)
+    assert diff(held, held[3:])["diff"].failed_checks == ["weights_agree"]
+    assert diff(held, held[:-1])["diff"].failed_checks == ["dates_agree"]
+    assert diff(held, held[3:], start=held.index[3])
+    assert diff(held, held[:-1], end=held.index[-2])
     assert not diff(weights[:500], weights[600:])
 
 
@@ -97,8 +103,8 @@ def test_blank_rows_that_may_mean_cash_are_refused(weights):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("date,asset,weight\n2024-01-02,SPY,\n", "SPY on 2024-01-02 has no weight"),
-        ("date,asset,weight\n2024-01-02,SPY,1\n2024-01-02,SPY,0.5\n", "two different weights"),
+        ("date,asset,weight\n2024-01-02,SPY,\n", "every weight is blank"),
+        ("date,asset,weight\n2024-01-02,SPY,1\n2024-01-02,SPY,0.5\n", "SPY is listed twice on 2024-01-02"),
         ("date,SPY\n2024-01-02,inf\n", "not finite"),
         ("date,SPY\n2024-01-02,1\n2024-01-02,0\n", "listed twice"),
         ('[{"date": "2024-01-02", "weights": {"us:SPY": null}}]', "[0].weights"),
@@ -120,7 +126,27 @@ def test_either_side_can_be_a_command(prices, side):
 
 def test_a_command_cannot_shorten_its_own_test(prices, weights):
     name_engine("v04", f"print({weights[-100:].to_csv()!r})")
+    assert check(case("all-cash"), prices).pairs[0].failed_checks == ["weights_agree"]
+
+
+def test_two_commands_that_both_stop_early_fail(prices, weights):
+    command = json.dumps([sys.executable, "-c", f"print({weights[:500].to_csv()!r})"])
+    write("parity.toml", f"[engines.v03]\ncommand = {command}\n[engines.v04]\ncommand = {command}\n")
     assert check(case("all-cash"), prices).pairs[0].failed_checks == ["dates_agree"]
+
+
+def test_two_commands_with_sparse_rows_must_cover_the_range(prices, weights):
+    command = json.dumps([sys.executable, "-c", f"print({week_ends(weights[:500]).to_csv()!r})"])
+    write("parity.toml", f"[engines.v03]\ncommand = {command}\n[engines.v04]\ncommand = {command}\n")
+    assert "the range is not covered" in check(case("all-cash"), prices).pairs[0].error
+
+
+def test_a_command_is_refused_a_fault_in_a_symbol_that_is_only_held():
+    frame = price_frame()
+    frame.loc["2023-03-03":, "IEF"] /= 4
+    assert check(case("canonical"), frame)
+    name_engine("v04", ENGINE)
+    assert "IEF moves more than 45%" in check(case("canonical"), frame).pairs[0].error
 
 
 @pytest.mark.parametrize(

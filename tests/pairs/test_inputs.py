@@ -4,10 +4,11 @@ import json
 import shutil
 from functools import reduce
 from operator import getitem
+from pathlib import Path
 
 import pytest
 
-from parity_pipeline import InputError, check, sample
+from parity_pipeline import InputError, check
 from parity_pipeline.io import limits
 from tests.support.build import CASES, PRICES, ROOT, case, price_frame, read_report, write, write_fleet, write_pair
 
@@ -163,15 +164,15 @@ def test_bad_settings(parity, toml, options, message):
     assert (run.status, message in run.err) == (2, True), run.err
 
 
-def test_only_shipped_pairs_fall_back_to_the_sample(parity):
-    for folder in sample.SHIPPED_PAIRS:
-        assert "on SYNTHETIC SAMPLE PRICES" in parity("check", ROOT / folder).out.splitlines()[0]
-    shutil.copytree(ROOT / "fixtures/pairs/canonical", "fixtures/pairs/mine")
-    write_pair("fixtures/pairs/canonical", case("daily"))
-    for own in ("mine", "canonical"):
-        run = parity("check", f"fixtures/pairs/{own}")
-        assert (run.status, "Run `parity refresh`" in run.err) == (2, True)
-    assert "SAMPLE" in parity("check", "fixtures/pairs/mine", "--prices", ROOT / "fixtures/sample-prices.csv").out
+def test_the_sample_serves_a_shipped_old_side_whatever_its_port(parity):
+    for folder in (*ROOT.glob("fixtures/pairs/*"), *ROOT.glob("fixtures/examples/*")):
+        assert "on SYNTHETIC SAMPLE PRICES" in parity("check", folder).out.splitlines()[0]
+    shutil.copytree(ROOT / "fixtures/examples/wrong-period", "mended")
+    write("mended/v04.json", Path("mended/v04.json").read_text().replace("150", "200"))
+    assert parity("check", "mended").out.startswith("PASS: 1 of 1 pair passed, on SYNTHETIC")
+    run = parity("check", write_pair("fixtures/pairs/canonical", case("daily")))
+    assert (run.status, "Run `parity refresh`" in run.err) == (2, True)
+    assert "SAMPLE" in parity("check", "fixtures/pairs", "--prices", ROOT / "fixtures/sample-prices.csv").out
 
 
 def test_the_python_api_can_be_asserted_on():

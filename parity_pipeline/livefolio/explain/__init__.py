@@ -1,1 +1,1 @@
-"""Why two histories differ, and how much a pass is worth."""
+"""Why two strategies differ, and how much a pass is worth."""

@@ -1,71 +1,47 @@
 """How much of a strategy a history put to the test."""
 
 import math
-from datetime import date
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Literal
 
-from msgspec import Struct
-
-from parity_pipeline import days
 from parity_pipeline.assets import describe_allocation
+from parity_pipeline.compare.explanation import ClosestCall, Strength, Unreached
 from parity_pipeline.days import Days
-from parity_pipeline.gate.margins import Margin
-from parity_pipeline.gate.stages import Course, Gate
+from parity_pipeline.engines.market import Market
 from parity_pipeline.livefolio.decisions import Decisions
-from parity_pipeline.livefolio.terms import Comparison, Side
-
-FEW_REBALANCES = 12
+from parity_pipeline.livefolio.explain.margins import Margin, least_margin
+from parity_pipeline.livefolio.explain.readings import ComparisonPlot
+from parity_pipeline.livefolio.sides import StrategySide
 
 _NO_MARGIN = Margin(math.inf, 0, 0.0, 0.0)
+_describe = lru_cache(4096)(str)
 
 
-class Unreached(Struct, frozen=True, gc=False):
-    side: Side
-    place: str
-    target: str
-
-
-class ClosestCall(Struct, frozen=True, gc=False):
-    """The decision nearest to going the other way.
-
-    `margin` is the distance from the value to its threshold or band edge, as a share of that edge.
-    Returns, volatilities and drawdowns are shares already, so theirs is the plain distance.
-    """
-
-    date: date
-    comparison: str
-    value: float
-    edge: float
-    margin: float
-
-
-def count_switches(history: Decisions, window: Days) -> int:
-    after_the_first = window & window << 1
-    return sum([(days.run_starts(held) & after_the_first).bit_count() for held in history.holdings.values()])
-
-
-def unreached_branches(history: Decisions, side: Side, window: Days) -> list[Unreached]:
-    if history.trace is None:
-        return []
-    decided = (history.rebalances or 0) & window
+def unreached_branches(decisions: Decisions, side: Literal["v03", "v04"], window: Days) -> list[Unreached]:
+    decided = decisions.rebalances & window
     return [
         Unreached(side, branch.place, describe_allocation(branch.allocation))
-        for branch in history.trace.branches
+        for branch in decisions.trace.branches
         if not branch.chosen & decided
     ]
 
 
-def closest_call(
-    gate: Gate, course: Course, old: Decisions, new: Decisions, window: Days
-) -> tuple[ClosestCall, Comparison] | None:
-    """Among v0.3's decisions, or v0.4's where another engine stands in for v0.3."""
-    history, engine = (old, course.v03) if old.trace else (new, course.v04)
-    decided = (history.rebalances or 0) & window
+def strength_of(
+    side: StrategySide, decisions: Decisions, market: Market, window: Days, unreached: list[Unreached]
+) -> Strength:
+    """With the closest call among this side's decisions."""
+    engine, margin_of, decided = side.engine(market), market.shared(_margins), decisions.rebalances & window
     least, comparison = _NO_MARGIN, None
-    for step in history.trace.steps if history.trace else ():
+    for step in decisions.trace.steps:
         on = step.reached & decided
-        if on and (margin := gate.least_margin(engine, step.comparison, on, step.was_true, step.was_false)) < least:
+        if on and (margin := margin_of(engine, step.comparison, on, step.was_true, step.was_false)) < least:
             least, comparison = margin, step.comparison
     if comparison is None:
-        return None
-    day = course.timeline[least.position]
-    return ClosestCall(day, str(comparison), least.value, least.edge, least.size), comparison
+        return Strength(unreached)
+    call = ClosestCall(market.timeline[least.position], _describe(comparison), least.value, least.edge, least.size)
+    return Strength(unreached, call, (ComparisonPlot(side.label, comparison),))
+
+
+def _margins(_: Market) -> Callable[..., Margin]:
+    return lru_cache(16_384)(least_margin)

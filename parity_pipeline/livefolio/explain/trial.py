@@ -6,9 +6,8 @@ from random import Random
 from parity_pipeline import days
 from parity_pipeline.assets import Allocation
 from parity_pipeline.days import Days
-from parity_pipeline.gate.cells import compare
-from parity_pipeline.livefolio.decisions import Branch, Trace
-from parity_pipeline.livefolio.explain.likeness import Likeness
+from parity_pipeline.livefolio.decisions import Branch, Trace, differing_choices
+from parity_pipeline.livefolio.explain.counterparts import Counterpart
 from parity_pipeline.livefolio.terms import Comparison
 
 _IMAGINED_DATES = 4096
@@ -38,7 +37,7 @@ class Trial:
 
     def _mends(self, place: str, choices: list[tuple[Allocation, Days]]) -> bool:
         reached = self._reached[place]
-        return bool(reached) and not compare(self._wanted, choices, reached, self._tolerance)[1]
+        return bool(reached) and not differing_choices(self._wanted, choices, reached, self._tolerance)
 
     def _walk(self, start: str, on: Days, swapped: str | None) -> Iterator[tuple[str, Days]]:
         pending = [(start, on)]
@@ -55,7 +54,7 @@ def on_history(old: Trace, new: Trace, on: Days, tolerance: float) -> Trial:
 
 
 def on_every_outcome(
-    old: Trace, new: Trace, counterpart: Callable[[Comparison], Likeness | None], tolerance: float
+    old: Trace, new: Trace, counterpart: Callable[[Comparison], Counterpart | None], tolerance: float
 ) -> Trial:
     """Imagined dates on which each signal is a coin toss. Decisions seldom tells a swap from a wrong leaf."""
     random, everywhere = Random(0), days.before(_IMAGINED_DATES)

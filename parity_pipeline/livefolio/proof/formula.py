@@ -12,7 +12,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from parity_pipeline.assets import Allocation, is_interest_rate
-from parity_pipeline.gate.cells import differing_assets
+from parity_pipeline.compare.weights import differing_assets
 from parity_pipeline.livefolio import terms
 from parity_pipeline.livefolio.proof.atoms import Atom, atoms_of
 from parity_pipeline.livefolio.proof.warmup import warmups

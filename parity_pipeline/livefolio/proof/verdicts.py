@@ -2,23 +2,12 @@
 
 from collections.abc import Callable
 from datetime import date
-from typing import Literal, TypeAlias
 
-from msgspec import Struct
-
+from parity_pipeline.compare.explanation import ProofOutcome
 from parity_pipeline.livefolio.proof.equivalence import UNDECIDED, Equivalence
 from parity_pipeline.livefolio.v03.schema import Strategy
 from parity_pipeline.livefolio.v04.schema import Spec, forks
 from parity_pipeline.prices.model import Prices
-
-ProofKind: TypeAlias = Literal["proved", "conditional", "refuted", "unknown"]
-
-
-class Outcome(Struct, frozen=True):
-    proof: ProofKind
-    reason: str | None = None  # why it is refuted or unknown
-    condition: str | None = None  # what a conditional proof leaves out
-    counterexample: bytes | None = None  # a CSV of prices
 
 
 def prove_port(
@@ -30,7 +19,7 @@ def prove_port(
     end: date | None,
     fails: Callable[[Prices], bool],
     seed: int,
-) -> Outcome:
+) -> ProofOutcome:
     """Prove that `spec` ports `strategy`, or search for prices that show that it does not.
 
     A proof holds for every range. `start` and `end` are the pair's own, and only place a counterexample.
@@ -38,14 +27,14 @@ def prove_port(
     `not_vacuous` and `history_agrees`, and false if the pair is an error on those prices.
     """
     if strategy.is_unsettled:
-        return Outcome("unknown", "v03.json must say `delay_applied`; `parity check` tells which")
+        return ProofOutcome("unknown", "v03.json must say `delay_applied`; `parity check` tells which")
     equivalence = Equivalence(strategy, spec, tolerance)
     if spec.untradable:
         reason = f"the SDK would not trade it: {spec.untradable[0]}"
     elif (finding := equivalence.decide()).why_unproved:
         reason = finding.why_unproved
     else:
-        return Outcome("conditional", condition=finding.condition) if finding.condition else Outcome("proved")
+        return ProofOutcome("conditional", condition=finding.condition) if finding.condition else ProofOutcome("proved")
     # These bring Pandera, which a proof does not need.
     from parity_pipeline.livefolio.proof.markets import Markets
     from parity_pipeline.livefolio.proof.search import find_counterexample
@@ -59,5 +48,5 @@ def prove_port(
     )
     if counterexample:
         reason = "the targets differ on some prices" if reason == UNDECIDED else reason
-        return Outcome("refuted", reason, counterexample=counterexample)
-    return Outcome("unknown", f"{reason}, but the search found no prices on which the gate fails")
+        return ProofOutcome("refuted", reason, counterexample=counterexample)
+    return ProofOutcome("unknown", f"{reason}, but the search found no prices on which the gate fails")

@@ -7,7 +7,7 @@ import numpy as np
 
 from parity_pipeline import days
 from parity_pipeline.days import Days
-from parity_pipeline.livefolio.decisions import Bounds, Branch, Decisions, Step, Trace, carried
+from parity_pipeline.livefolio.decisions import Bounds, Branch, Step, Trace, V03Decisions, carried
 from parity_pipeline.livefolio.features import DatedFeatures, cache_slots
 from parity_pipeline.livefolio.indicators import calendar_values
 from parity_pipeline.livefolio.terms import RATES, Band, CalendarField, Comparison, Feature, Operand
@@ -40,7 +40,7 @@ class V03Engine:
         self._calendar = lru_cache(8192)(self._compute_calendar)
         self._periods = lru_cache(None)(self._compute_periods)
 
-    def run(self, strategy: Strategy, in_range: Days) -> Decisions:
+    def run(self, strategy: Strategy, in_range: Days) -> V03Decisions:
         read = frozenset([feature.symbol for feature in strategy.features])
         trading_days, covered = self._calendar(read, strategy.held, in_range)
         rebalances, present, unfinished, moved = self._schedule(trading_days, strategy.frequency, strategy.offset)
@@ -57,7 +57,9 @@ class V03Engine:
             undecided ^= matching
         finished = covered & days.before(unfinished) if unfinished is not None else covered
         bounds = Bounds(trading_days, covered, finished, moved, self._ready(strategy, trading_days))
-        return Decisions(present, carried(branches, rebalances, in_range), rebalances, Trace(steps, branches), bounds)
+        return V03Decisions(
+            present, carried(branches, rebalances, in_range), rebalances, Trace(steps, branches), bounds
+        )
 
     @staticmethod
     def edges(band: Band, level: Any) -> tuple[Any, Any]:

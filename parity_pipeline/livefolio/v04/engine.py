@@ -9,7 +9,7 @@ import pandas as pd
 
 from parity_pipeline import days
 from parity_pipeline.days import Days
-from parity_pipeline.livefolio.decisions import Branch, Decisions, Step, Trace, carried
+from parity_pipeline.livefolio.decisions import Branch, Step, Trace, V04Decisions, carried
 from parity_pipeline.livefolio.features import DatedFeatures, cache_slots
 from parity_pipeline.livefolio.terms import Band, CalendarField, Comparison, Feature, Operand
 from parity_pipeline.livefolio.v04.schema import Frequency, Leaf, Node, Spec
@@ -44,14 +44,14 @@ class V04Engine:
         self._banded = lru_cache(16_384)(self._compute_banded)
         self._band_tests = lru_cache(16_384)(self._compute_band_tests)
 
-    def run(self, spec: Spec, in_range: Days) -> Decisions:
+    def run(self, spec: Spec, in_range: Days) -> V04Decisions:
         scheduled = rebalances = self.period_ends(spec.frequency) & in_range
         for feature in spec.features:
             first = self._market.first_value(feature)
             rebalances = 0 if first is None else days.since(rebalances, first)
         trace = self._decide(spec.root, rebalances)
         present = in_range & ~days.before(days.first(rebalances)) if rebalances else 0
-        return Decisions(present, carried(trace.branches, rebalances, in_range), rebalances, trace, None, scheduled)
+        return V04Decisions(present, carried(trace.branches, rebalances, in_range), rebalances, trace, scheduled)
 
     @staticmethod
     def edges(band: Band, level: Any) -> tuple[Any, Any]:

@@ -12,7 +12,7 @@ _FEATURE_FIELDS = ("kind", "symbol", "period", "leverage", "expense", "delay")
 _TOO_UNLIKE = 5
 
 
-class Likeness(Struct, frozen=True):
+class Counterpart(Struct, frozen=True):
     """`wanted` is v0.3's `signal`, written the way round that the port has it."""
 
     signal: Step
@@ -24,42 +24,47 @@ class Signals:
     """v0.3's signals, in every way that a port may rightly write them."""
 
     def __init__(self, old: Trace, new: Trace) -> None:
-        self._forms: dict[Comparison, list[Likeness]] = {}
+        self._forms: dict[Comparison, list[Counterpart]] = {}
         for signal in old.steps:
-            for likeness in _forms(signal):
-                self._forms.setdefault(likeness.wanted, []).append(likeness)
+            for counterpart in _forms(signal):
+                self._forms.setdefault(counterpart.wanted, []).append(counterpart)
         self.ported = {
-            likeness.signal.comparison for step in new.steps for likeness in self._forms.get(step.comparison, ())
+            counterpart.signal.comparison for step in new.steps for counterpart in self._forms.get(step.comparison, ())
         }
 
     def is_exact(self, comparison: Comparison) -> bool:
         return comparison in self._forms
 
-    def counterpart(self, comparison: Comparison, position: int) -> Likeness | None:
+    def counterpart(self, comparison: Comparison, position: int) -> Counterpart | None:
         """The same signal, else the one that it is most likely a miscopy of."""
 
-        def unreached(likeness: Likeness) -> bool:
-            return not days.has(likeness.signal.reached, position)
+        def unreached(counterpart: Counterpart) -> bool:
+            return not days.has(counterpart.signal.reached, position)
 
-        def cost(likeness: Likeness) -> float:
-            has_own_port = likeness.signal.comparison in self.ported
-            rewritten = likeness.wanted != likeness.signal.comparison
-            return _distance(comparison, likeness.wanted) + 1.5 * has_own_port + unreached(likeness) / 4 + rewritten / 8
+        def cost(counterpart: Counterpart) -> float:
+            has_own_port = counterpart.signal.comparison in self.ported
+            rewritten = counterpart.wanted != counterpart.signal.comparison
+            return (
+                _distance(comparison, counterpart.wanted)
+                + 1.5 * has_own_port
+                + unreached(counterpart) / 4
+                + rewritten / 8
+            )
 
         if exact := self._forms.get(comparison):
             return min(exact, key=unreached)
-        nearest = min((likeness for forms in self._forms.values() for likeness in forms), key=cost, default=None)
+        nearest = min((counterpart for forms in self._forms.values() for counterpart in forms), key=cost, default=None)
         return nearest if nearest and cost(nearest) < _TOO_UNLIKE else None
 
 
-def _forms(signal: Step) -> Iterator[Likeness]:
+def _forms(signal: Step) -> Iterator[Counterpart]:
     own = signal.comparison
     mirrored = Comparison(own.right, MIRRORED[own.op], own.left, own.band)
     # A relative band is measured from the right side, so it has no mirror image.
     for form in (own,) if own.band and own.band.relative else (own, mirrored):
-        yield Likeness(signal, form, negated=False)
+        yield Counterpart(signal, form, negated=False)
         if form.op in NEGATED and not form.band:
-            yield Likeness(signal, Comparison(form.left, NEGATED[form.op], form.right), negated=True)
+            yield Counterpart(signal, Comparison(form.left, NEGATED[form.op], form.right), negated=True)
 
 
 def _distance(one: Comparison, other: Comparison) -> float:

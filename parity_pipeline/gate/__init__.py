@@ -1,1 +1,0 @@
-"""The window, the comparison, the checks and waivers."""
