@@ -7,7 +7,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from parity_pipeline.errors import InputError
-from parity_pipeline.io.tables.header import DATE_NAMES, SYMBOL_NAMES, Column, key_of
+from parity_pipeline.io.tables.header import DATE_NAMES, Column, key_of
 from parity_pipeline.settings import CloseKind
 
 # Each list is best first.
@@ -29,14 +29,22 @@ _OTHER_FIELDS = re.compile(
     r"(adj|adjusted|px|dly|prev|previous)?(open|high|low|volume|vol|bid|ask)(price|adj|lo|hi)?|(prev|previous|pre)close"
     r"|[ohlvn]|vw|vwap|wap|average|barcount|trades|transactions|turnover|amount|change|chg|openint(erest)?|marketcap"
     r"|dividends?|divcash|(stock)?splits?|capitalgains|shrout|cfac(pr|shr)|permno|permco|gvkey|cusip|isin|currency"
-    r"|unnamed\d+|year|month|weekday"
+    r"|unnamed\d+|year|month|weekday|\w{4,}(start|end|time|date)"
 )
-_WORD_BREAKS = re.compile(r"[ ._]+")
+WORD_BREAK = "[ ._:]"
+# With one of these words, a price is not the close.
+_QUALIFIERS = frozenset(
+    {"prev", "previous", "pre", "next", "log", "norm", "normalized", "scaled", "avg", "mean", "diff", "pct", "lag"}
+    | {"sma", "ema", "ma", "min", "max", "target", "strike", "predicted", "forecast"}
+)
 _TICKER = re.compile(r"[A-Z0-9^$.][A-Z0-9^.=/:&_-]{0,15}")
 
-SYMBOL_COLUMNS = (*SYMBOL_NAMES, "tickersymbol", "stocksymbol", "tradingsymbol", "actsymbol", "stockticker")
-LIKELY_SYMBOL_COLUMNS = ("instrument", "ric", "tic", "sym", "code", "tscode", "stockcode", "stock", "security")
-ID_COLUMNS = ("name", "seriesid", "id", "secid", "sid", "permno", "gvkey", "isin", "cusip")
+# Patterns for a column's key, best first. An identifier serves only where nothing else gives a symbol.
+LIKELY_SYMBOL_COLUMNS = (
+    r"\w*(symbol|ticker)|ric|tic|sym",
+    r"instrument|(ts|stock)?code|stock|security|pair|underlying",
+)
+ID_COLUMNS = (r"\w*name|company|coin", r"\w*(code|id)|permno|gvkey|isin|cusip")
 
 
 class Close(Struct, frozen=True):
@@ -48,6 +56,21 @@ class Close(Struct, frozen=True):
 def field_key(name: str) -> str:
     """Without the numbering of `4. close`."""
     return key_of(re.sub(r"^\d+[a-z]?\. ", "", name))
+
+
+def words_of(name: str) -> set[str]:
+    return set(re.split(WORD_BREAK, name.lower()))
+
+
+def qualifies(word: str) -> bool:
+    """`bid` or `prev`, beside `close`."""
+    return word.lower() in _QUALIFIERS or (is_field(word) and not is_close(word))
+
+
+def is_described_close(name: str) -> bool:
+    """`daily_close` or `Share Price`, but not `Prev Close`."""
+    words = words_of(name)
+    return bool(words & {"close", "price"}) and not any(map(qualifies, words))
 
 
 def is_close(name: str) -> bool:
@@ -69,7 +92,7 @@ def is_field(name: str) -> bool:
 
 def names_a_field(name: str) -> bool:
     """`Volume` or `SPY_return`, but not LOW or BRK.C, which are tickers."""
-    words = [name, *_WORD_BREAKS.split(name)]
+    words = [name, *re.split(WORD_BREAK, name)]
     return any(is_field(word) and len(word) > (4 if word.isupper() else 3) for word in words)
 
 
@@ -82,6 +105,12 @@ def choose_close(columns: Sequence[Column], kind: CloseKind, place: str) -> Clos
     adjusted, raw = _best(columns, _ADJUSTED, place), _best(columns, _RAW, place)
     # Beside a close of a stated kind, a `value` is more likely the value traded.
     plain = _best(columns, _PLAIN, place) or _best(columns, ("prc", "c") if adjusted or raw else _DOUBTFUL, place)
+    described = [column for column in columns if is_described_close(column.name)]
+    if not (adjusted or raw or plain) and len(described) == 1:
+        words = words_of(described[0].name)
+        adjusted = described[0] if words & {"adj", "adjusted"} else None
+        raw = described[0] if words & {"unadj", "unadjusted", "raw"} else None
+        plain = None if adjusted or raw else described[0]
     by_kind = {"adjusted": adjusted or plain, "raw": (plain or raw) if adjusted else (raw or plain)}
     if chosen := by_kind[kind]:
         return Close(chosen, has_other_kind=None not in by_kind.values() and len(set(by_kind.values())) == 2)
@@ -93,7 +122,7 @@ def choose_close(columns: Sequence[Column], kind: CloseKind, place: str) -> Clos
 
 def no_close(columns: Sequence[Column], place: str) -> InputError:
     for column in columns:
-        if any(map(is_return, [column.name, *_WORD_BREAKS.split(column.name)])):
+        if any(map(is_return, [column.name, *words_of(column.name)])):
             return InputError(f"{place}: the column {column.name!r} holds returns, and no column holds a close")
     names = ", ".join(column.name for column in columns[:12])
     return InputError(f"{place}: no column holds a close (Close, Adj Close, Price); its columns are {names}")

@@ -7,15 +7,23 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
+from parity_pipeline.assets import is_symbol
 from parity_pipeline.calendars import Calendar, Dates
 from parity_pipeline.errors import InputError
-from parity_pipeline.io.tables.header import Column
+from parity_pipeline.io.tables.header import SYMBOL_NAMES, Column
 from parity_pipeline.io.tables.sheet import Rows, Sheet
 from parity_pipeline.prices import fields
+from parity_pipeline.prices.symbols import symbol_in_name
 
 _CLOSE = r"(?P<field>(?:(?:un)?adj(?:usted)?[ ._]?)?(?:close|price)(?:[ ._]price)?|adjusted)"
-_JOINED_NAMES = [re.compile(rf"(?i){form}") for form in (rf"{_CLOSE}[ ._](?P<of>\S+)", rf"(?P<of>\S+?)[ ._]{_CLOSE}")]
-_QUALIFIERS = frozenset({"adj", "prev", "previous", "next", "log", "norm", "avg", "mean", "diff", "pct", "usd", "eur"})
+_JOINED_NAMES = [
+    re.compile(form, re.IGNORECASE)
+    for form in (
+        rf"{_CLOSE}{fields.WORD_BREAK}(?P<of>\S+)",
+        rf"(?P<of>\S+?){fields.WORD_BREAK}{_CLOSE}",
+        rf"\('{_CLOSE}', '(?P<of>\S+)'\)",  # two levels that pandas flattened
+    )
+]
 _MOST_BAR_FIELDS = 12
 SEVERAL = 1.5  # rows a day; fewer are stray repeats, for validation to judge
 
@@ -33,9 +41,9 @@ def wide_layout(sheet: Sheet, default_symbol: str | None) -> Wide | None:
     columns = sheet.columns
     if any(column.group for column in columns):
         return _two_levels(columns)
-    if sheet.find(fields.SYMBOL_COLUMNS) or any(fields.is_sure_close(column.name) for column in columns):
+    if sheet.find(SYMBOL_NAMES) or any(fields.is_sure_close(column.name) for column in columns):
         return None
-    if joined := _joined_names(columns):
+    if joined := _joined_names(columns, default_symbol):
         return joined
     if _are_fields([column.name for column in columns], default_symbol):
         return None
@@ -65,22 +73,30 @@ def form_a_bar(rows: Rows, columns: list[Column]) -> bool:
 def symbol_column(sheet: Sheet, rows: Rows, calendar: Calendar, default_symbol: str | None) -> Column | None:
     """In a table of bars with no `symbol` or `ticker`, the column that holds symbols all the same, if one does."""
     is_one_series = rows_per_day(rows.dates) < SEVERAL
-    keys = fields.LIKELY_SYMBOL_COLUMNS + (() if is_one_series and default_symbol else fields.ID_COLUMNS)
-    named = [column for key in keys for column in sheet.columns if column.key == key]
-    others = [] if is_one_series else [column for column in sheet.columns if not fields.is_field(column.name)]
+    likely = _matching(sheet.columns, fields.LIKELY_SYMBOL_COLUMNS)
+    named = likely + ([] if is_one_series and default_symbol else _matching(sheet.columns, fields.ID_COLUMNS))
+    others = [] if is_one_series else [column for column in sheet.columns if not fields.is_close(column.name)]
     for column in dict.fromkeys(named + others[:_MOST_BAR_FIELDS]):
         with suppress(InputError):
             own = Rows(sheet, [column], calendar)
+            if column not in named and not own.is_prose(column):
+                continue
             labels, codes = own.labels(column)
-            if column in named:
-                are_symbols = all(fields.looks_like_ticker(label.upper()) for label in labels)
+            if column not in named:
+                are_symbols = all(map(fields.looks_like_ticker, labels))
+            elif is_one_series and default_symbol:  # a company's name or number is no better than the file's
+                are_symbols = all(fields.looks_like_ticker(one.upper()) and not one.isdigit() for one in labels)
             else:
-                are_symbols = own.is_prose(column) and all(map(fields.looks_like_ticker, labels))
-            tells_rows_apart = rows_per_day(own.dates, codes) < SEVERAL or column.key in fields.LIKELY_SYMBOL_COLUMNS
+                are_symbols = all(map(is_symbol, labels))
+            tells_rows_apart = column in likely or rows_per_day(own.dates, codes) < SEVERAL
             is_row_number = len(labels) == len(codes) > 1
-            if are_symbols and tells_rows_apart and not is_row_number and not all(map(fields.is_field, labels)):
+            if are_symbols and tells_rows_apart and not is_row_number and not all(map(fields.names_a_field, labels)):
                 return column
     return None
+
+
+def _matching(columns: list[Column], patterns: tuple[str, ...]) -> list[Column]:
+    return [column for pattern in patterns for column in columns if re.fullmatch(pattern, column.key)]
 
 
 def rows_per_day(dates: Dates, symbols: NDArray[np.intp] | None = None) -> float:
@@ -96,37 +112,42 @@ def _are_fields(names: list[str], default_symbol: str | None) -> bool:
         return False
     if names == ["0"]:  # a pandas Series without a name
         return True
-    known = [name for name in names if fields.is_field(name)]
-    unknown = [name for name in names if not fields.is_field(name)]
+    known = [name for name in names if fields.is_field(name) or fields.is_described_close(name)]
+    unknown = [name for name in names if name not in known]
     keys = {fields.field_key(name) for name in known}
-    if keys >= {"open", "high", "low"} or (keys >= set("ohlc") and len(names) <= _MOST_BAR_FIELDS):
+    words = keys.union(*map(fields.words_of, names))
+    has_range = bool(words & {"high", "hi", "askhi"} and words & {"low", "lo", "bidlo"}) or keys >= set("ohlc")
+    if has_range and (len(names) <= _MOST_BAR_FIELDS or keys >= {"open", "high", "low"}):
         return True
-    closes = [name for name in known if fields.is_close(name)]
+    closes = [name for name in known if fields.is_close(name) or fields.is_described_close(name)]
     if any(fields.looks_like_ticker(name.upper() if len(name) <= 4 else name) for name in unknown):
         has_close_in_words = any(len(name) > 4 or (name.istitle() and len(name) > 1) for name in closes)
         return has_close_in_words and len(known) >= len(unknown)
     if all(name.isupper() and len(name) <= 4 for name in names):
-        return default_symbol is not None  # `PRC, VOL` are fields in a file that is named for another symbol
+        # `PRC, VOL` are fields in a file that is named for another symbol.
+        return default_symbol is not None or sum(len(name) > 1 for name in names) >= 3
     return len(known) >= len(unknown) if closes else len(known) > len(unknown)
 
 
-def _joined_names(columns: list[Column]) -> Wide | None:
-    """`SPY.Adjusted` and `Close_SPY`."""
+def _joined_names(columns: list[Column], default_symbol: str | None) -> Wide | None:
+    """`SPY.Adjusted` and `Close_SPY`, but not `daily_close` or `bid_close`."""
     bars: dict[str, list[Column]] = {}
     for column in columns:
         for found in filter(None, (form.fullmatch(column.name) for form in _JOINED_NAMES)):
             symbol = found["of"]
-            if symbol.lower() not in _QUALIFIERS and (symbol.isupper() or not fields.is_field(symbol)):
+            if symbol.isupper() or (symbol_in_name(symbol) and not fields.qualifies(symbol)):
                 bars.setdefault(symbol, []).append(Column(column.index, found["field"], symbol))
                 break
+    if len(bars) == 1 and not (only := next(iter(bars))).isupper() and default_symbol not in (None, only.upper()):
+        return None
     others = [column for column in columns if not bars.keys() & _possible_symbols(column.name)]
     return Wide(bars=bars, passed_over=others) if bars else None
 
 
 def _possible_symbols(name: str) -> set[str]:
     """What stands before or after each break in a joined name."""
-    breaks = [found.start() for found in re.finditer("[ ._]", name)]
-    return {part for at in breaks for part in (name[:at], name[at + 1 :])}
+    breaks = [found.start() for found in re.finditer(fields.WORD_BREAK, name)]
+    return {part.strip("'(),") for at in breaks for part in (name[:at], name[at + 1 :])}
 
 
 def _two_levels(columns: list[Column]) -> Wide:

@@ -11,7 +11,7 @@ from parity_pipeline.assets import is_symbol
 from parity_pipeline.calendars import XNYS, Calendar
 from parity_pipeline.errors import InputError
 from parity_pipeline.io.files import File
-from parity_pipeline.io.tables.header import Column
+from parity_pipeline.io.tables.header import SYMBOL_NAMES, Column
 from parity_pipeline.io.tables.sheet import Rows, Sheet, inner_name, is_json, read_sheet, unpack
 from parity_pipeline.prices import fields
 from parity_pipeline.prices.fields import Close, choose_close
@@ -55,7 +55,7 @@ def read_series(
         return list(_by_column(sheet, wide, default_symbol, calendar, closes))
     is_unnamed = [column.name for column in sheet.columns] == ["0"]
     close = Close(sheet.columns[0]) if is_unnamed else choose_close(sheet.columns, closes, sheet.path)
-    if symbols := sheet.find(fields.SYMBOL_COLUMNS):
+    if symbols := sheet.find(SYMBOL_NAMES):
         return list(_by_row(sheet, symbols, close, calendar))
     rows = Rows(sheet, [close.column], calendar)
     if symbols := symbol_column(sheet, rows, calendar, default_symbol):
@@ -93,7 +93,7 @@ def _by_column(
     rows = Rows(sheet, [close.column for _, close in closes], calendar)
     prose = {symbol for symbol, close in closes if rows.is_prose(close.column)}
     numeric = [(symbol, close) for symbol, close in closes if symbol not in prose]
-    has_symbol_column = prose and symbol_column(sheet, rows, calendar, default_symbol=sheet.path)
+    has_symbol_column = prose and symbol_column(sheet, rows, calendar, default_symbol)
     if not numeric or has_symbol_column or (wide.closes and form_a_bar(rows, [one.column for _, one in numeric])):
         raise fields.no_close(sheet.columns, sheet.path)
     _require_daily(sheet, rows)

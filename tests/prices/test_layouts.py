@@ -55,6 +55,12 @@ ONE_SYMBOL = [
     ("KO.csv", "date,PRC,VOL", "{d},{c},{v}"),
     ("KO.csv", "Date,Open,High,Low,Last,Change,Settle,Volume", "{d},{o},{h},{l},{c},{r},{c},{v}"),
     ("KO.csv", "Dates,PX_OPEN,PX_LAST,PX_VOLUME", "{d},{o},{c},{v}"),
+    ("KO.csv", "DATE,OPENPRC,ASKHI,BIDLO,PRC,VOL,NUMTRD,SPRTRN", "{d},{o},{h},{l},{c},{v},{n},{r}"),
+    ("KO.csv", "date,share price", "{d},{c}"),
+    ("KO.csv", "date,stock,code,close", "{d},Coca Cola,17,{c}"),
+    ("KO.csv", "realtime_start,realtime_end,date,value", "2024-05-01,2024-05-01,{d},{c}"),
+    ("prices.csv", "date,KO:open,KO:close", "{d},{o},{c}"),
+    ("prices.csv", "date,\"('Close', 'KO')\",\"('Volume', 'KO')\"", "{d},{c},{v}"),
     ("KO.csv", "Date,NAV", "{d},{c}"),
     ("KO.csv", "Date,NAV,Shares Outstanding", "{d},{c},{v}"),
     ("KO.csv", "date,0", "{d},{c}"),
@@ -85,7 +91,7 @@ def test_fields_of_one_bar_are_not_symbols(layout):
 
 
 @pytest.mark.parametrize(
-    "name", ["Instrument", "Ticker Symbol", "act_symbol", "ts_code", "Stock", "Name", "variable", "Wertpapier"]
+    "name", ["Instrument", "Ticker Symbol", "act_symbol", "ts_code", "Stock", "Name", "variable", "Wertpapier", "Index"]
 )
 def test_a_symbol_column_by_any_name(name):
     prices = load(table("SPY.csv", f"date,currency,{name},close", "{d},USD,KO,{c}", "{d},USD,PEP,{b}"))
@@ -123,6 +129,8 @@ def test_a_column_that_is_not_read_is_named(header, row, named):
     ("header", "rows", "reason"),
     [
         ("Date,Apertura,Massimo,Minimo,Finale,Volumi", ["{d},{o},{h},{l},{c},{v}"], "no column holds a close"),
+        ("DATE,OP,HI,LO,CL,VO", ["{d},{o},{h},{l},{c},{v}"], "no column holds a close"),
+        ("Date,Prev Close,Open Price", ["{d},{o},{c}"], "no column holds a close"),
         ("date,bid,ask", ["{d},{l},{h}"], "no column holds a close"),
         ("date,bid_close,ask_close", ["{d},{l},{h}"], "no column holds a close"),
         ("date,ticker,score", ["{d},KO,{c}", "{d},PEP,{b}"], "no column holds a close"),
