@@ -130,7 +130,7 @@ def test_a_command_cannot_shorten_its_own_test(prices, weights):
 
 
 def test_two_commands_that_both_stop_early_fail(prices, weights):
-    command = json.dumps([sys.executable, "-c", f"print({weights[:500].to_csv()!r})"])
+    command = json.dumps([sys.executable, "-c", f"print({weights[:-100].to_csv()!r})"])
     write("parity.toml", f"[engines.v03]\ncommand = {command}\n[engines.v04]\ncommand = {command}\n")
     assert check(case("all-cash"), prices).pairs[0].failed_checks == ["dates_agree"]
 
