@@ -16,6 +16,8 @@ from parity_pipeline.prices.symbols import may_jump
 
 MOVE_LIMIT = 0.45
 
+DayNumbers = NDArray[np.int64]  # since 1970
+
 
 # Not a `DataFrameModel`: building one imports dask.dataframe where Dask is installed, which takes 0.6 s.
 @cache
@@ -54,7 +56,8 @@ def by_symbol_and_date(table: pd.DataFrame) -> pd.DataFrame:
 
 def sessions(table: pd.DataFrame, calendar: Calendar) -> "pd.Series[bool]":
     """The exchange was open on the row's date."""
-    return pd.Series(calendar.is_session(_dates(table)), table.index)
+    days = _days(table)
+    return pd.Series(_next_session(days, calendar) == days, table.index)
 
 
 def closes(table: pd.DataFrame) -> "pd.Series[bool]":
@@ -65,17 +68,17 @@ def closes(table: pd.DataFrame) -> "pd.Series[bool]":
 
 def repeats(table: pd.DataFrame) -> "pd.Series[bool]":
     """The symbol has no earlier row for this date."""
-    dates = _dates(table)
-    return _unless(dates[1:] == dates[:-1], table)
+    days = _days(table)
+    return _unless(days[1:] == days[:-1], table)
 
 
 def gaps(table: pd.DataFrame, calendar: Calendar) -> "pd.Series[bool]":
     """No session lies between this row and the symbol's last. An interest rate may lack bond holidays."""
-    dates, is_rate = _dates(table), _of_symbols(table, is_interest_rate)
-    skips = _skips(dates, calendar, is_rate=False)
+    days, is_rate = _days(table), _of_symbols(table, is_interest_rate)
+    due = _next_session(days + 1, calendar)
     if is_rate.any():
-        skips = np.where(is_rate[1:], _skips(dates, calendar, is_rate=True), skips)
-    return _unless(skips, table)
+        due = np.where(is_rate, _next_session(days + 1, calendar, is_rate=True), due)
+    return _unless(due[:-1] < days[1:], table)
 
 
 def moves(table: pd.DataFrame) -> "pd.Series[bool]":
@@ -102,23 +105,22 @@ def _bond_holidays(first_year: int, last_year: int) -> Dates:
     return np.concatenate([second_mondays, elevenths - is_saturday.astype(int) + is_sunday.astype(int)])
 
 
-def _skips(dates: Dates, calendar: Calendar, *, is_rate: bool) -> NDArray[np.bool_]:
-    """For each row after the first, whether a required session lies between it and the row before."""
-    if not len(dates):
-        return np.zeros(0, np.bool_)
-    days = dates.view(np.int64)
+def _next_session(days: DayNumbers, calendar: Calendar, *, is_rate: bool = False) -> DayNumbers:
+    """For each day, the first required session on or after it. Where none follows, a day later than all of `days`."""
+    if not len(days):
+        return days
     first, last = days.min(), days.max()
     start, end = np.array([first, last], "M8[D]").tolist()
     required = np.append(required_sessions(calendar, start, end, is_rate=is_rate).view(np.int64), last + 1)
-    next_session = required[required.searchsorted(np.arange(first, last + 1), "right")]
-    return np.asarray(next_session[days[:-1] - first] < days[1:])
+    by_day = required[required.searchsorted(np.arange(first, last + 1))]
+    return np.asarray(by_day[days - first])
 
 
-def _dates(table: pd.DataFrame) -> Dates:
+def _days(table: pd.DataFrame) -> DayNumbers:
     """By integer division, which takes a fraction of the time of NumPy's cast."""
     stamps = table["date"].to_numpy()
     per_day = np.datetime64("1970-01-02").astype(stamps.dtype).astype(np.int64)
-    return np.asarray(stamps.view(np.int64) // per_day).view("datetime64[D]")
+    return np.asarray(stamps.view(np.int64) // per_day)
 
 
 def _symbols(table: pd.DataFrame) -> pd.Categorical:

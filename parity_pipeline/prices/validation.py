@@ -19,6 +19,8 @@ from parity_pipeline.prices.model import Bars, Fault, Origin, Prices, RawPrices
 from parity_pipeline.prices.schema import price_schema, required_sessions
 from parity_pipeline.settings import Accepted
 
+_NANOSECONDS_A_DAY = 86_400 * 10**9  # multiplying is several times quicker than NumPy's cast
+
 FailedRows = dict[str, NDArray[np.intp]]  # of one symbol, by the name of the check
 
 
@@ -97,8 +99,9 @@ def _failures(series: dict[str, Bars], calendar: Calendar) -> dict[str, FailedRo
     if not series:
         return {}
     symbols, lengths = list(series), [len(bars.dates) for bars in series.values()]
+    days = np.concatenate([bars.dates.view(np.int64) for bars in series.values()])
     columns = {
-        "date": np.concatenate([bars.dates for bars in series.values()]).astype("datetime64[ns]"),
+        "date": (days * _NANOSECONDS_A_DAY).view("datetime64[ns]"),
         "symbol": pd.Categorical.from_codes(np.repeat(np.arange(len(symbols)), lengths), pd.Index(symbols)),
         "close": np.concatenate([bars.closes for bars in series.values()]),
     }
