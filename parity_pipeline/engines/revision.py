@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -50,6 +51,13 @@ class Checkout:
                     return self.root / inside
         return None
 
+    def environment(self) -> dict[str, str]:
+        """For a command: if it is Python, it finds the old modules before those of PYTHONPATH or an editable install."""
+        today = list(filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
+        located = [self.locate(Path(entry)) for entry in [*today, *sys.path]]
+        then = [str(folder) for folder in located if folder and folder.exists()]
+        return {**os.environ, "PYTHONPATH": os.pathsep.join(dict.fromkeys([*then, *today]))}
+
 
 @contextmanager
 def checked_out(revision: str, path: Path) -> Iterator[Checkout]:
@@ -67,7 +75,7 @@ def checked_out(revision: str, path: Path) -> Iterator[Checkout]:
         yield replace(checkout, unavailable=unavailable)
 
 
-def _environment() -> dict[str, str]:
+def _git_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _HOOK_VARIABLES}
 
 
@@ -75,7 +83,7 @@ def _ask(folder: Path, *arguments: str) -> subprocess.CompletedProcess[str]:
     try:
         return subprocess.run(
             ["git", "-C", folder, *arguments],
-            env=_environment(),
+            env=_git_environment(),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             errors="surrogateescape",
@@ -136,7 +144,7 @@ def _write_files(checkout: Checkout, repository: Path, commit: str, *, index: Pa
         folder=repository,
         stdin=b"",
         timeout=_CHECKOUT_SECONDS,
-        environment=_environment() | {"GIT_INDEX_FILE": str(index)},
+        environment=_git_environment() | {"GIT_INDEX_FILE": str(index)},
     )
     for entry in _ask(repository, "ls-tree", "-r", "-z", commit).stdout.split("\0")[:-1]:
         details, _, name = entry.partition("\t")

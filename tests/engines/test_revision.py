@@ -4,12 +4,14 @@ import json
 import re
 import shlex
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
 
 from parity_pipeline.engines.function.interface import ProgramError
 from parity_pipeline.engines.function.named import function_at_revision, source_path
+from parity_pipeline.engines.processes import run_command
 from parity_pipeline.engines.revision import checked_out
 from parity_pipeline.errors import InputError
 from tests.engines.test_functions import CLOSES, write
@@ -151,6 +153,15 @@ def test_the_old_side_is_refused_what_it_cannot_have_as_it_was(monkeypatch, tmp_
     monkeypatch.setenv("PYTHONPATH", f"{repo}:{tmp_path}/site-packages")
     with pytest.raises(ProgramError, match=message):
         old_weight("strategy.py:weights")
+
+
+def test_a_python_command_can_be_given_the_old_modules(monkeypatch):
+    repo = commit({"src/scale.py": "print(2)"})
+    write(repo / "src/scale.py", "print(3)")
+    monkeypatch.setenv("PYTHONPATH", str(repo / "src"))
+    with checked_out("main", repo) as at:
+        options = {"label": "", "folder": at(repo), "stdin": b"", "timeout": 30, "environment": at.environment()}
+        assert run_command([sys.executable, "-c", "import scale"], **options) == b"2\n"
 
 
 def test_a_module_from_outside_the_repository_has_no_old_side(monkeypatch):
