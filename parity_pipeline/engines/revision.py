@@ -52,7 +52,7 @@ class Checkout:
         return None
 
     def environment(self) -> dict[str, str]:
-        """For a command: if it is Python, it finds the old modules before those of PYTHONPATH or an editable install."""
+        """For a command: Python then finds the old modules before those of PYTHONPATH or an editable install."""
         today = list(filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
         located = [self.locate(Path(entry)) for entry in [*today, *sys.path]]
         then = [str(folder) for folder in located if folder and folder.exists()]
