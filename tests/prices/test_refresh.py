@@ -12,7 +12,6 @@ import pytest
 from yfinance.data import YfData
 
 from parity_pipeline import InputError, check, load_prices
-from parity_pipeline.definitions import defs
 from parity_pipeline.settings import load_settings
 from parity_pipeline.tasks.refresh import refresh
 from parity_pipeline.tasks.scaffold import init_project
@@ -164,7 +163,14 @@ def test_recorded_replies(yahoo, market, name, symbol, outcome):
     assert (load_prices().series[symbol].closes.tolist(), len(adjusted)) == (adjusted, outcome)
 
 
-def test_the_job_refreshes_and_then_runs_the_gate(yahoo, tmp_path_factory):
+@pytest.fixture
+def defs():
+    from parity_pipeline.definitions import defs  # slow, and only two tests need it
+
+    return defs
+
+
+def test_the_job_refreshes_and_then_runs_the_gate(yahoo, defs, tmp_path_factory):
     with dg.instance_for_test(temp_dir=str(tmp_path_factory.mktemp("home"))) as instance:
         assert defs.resolve_job_def("parity_gate").execute_in_process(instance=instance).success
         assert yahoo.asked == []
@@ -177,7 +183,7 @@ def test_the_job_refreshes_and_then_runs_the_gate(yahoo, tmp_path_factory):
 
 
 @pytest.mark.parametrize(("day", "runs"), [("2026-11-25", 1), ("2026-11-26", 0), ("2026-11-27", 1)])
-def test_the_schedule_runs_on_sessions_only(day, runs):
+def test_the_schedule_runs_on_sessions_only(defs, day, runs):
     schedule = defs.resolve_schedule_def("refresh_after_the_close")
     context = dg.build_schedule_context(scheduled_execution_time=datetime.fromisoformat(f"{day}T17:30-05:00"))
     assert len(schedule.evaluate_tick(context).run_requests) == runs
