@@ -1,0 +1,1 @@
+"""Naming the common formula that gives a series from the prices."""

@@ -1,0 +1,87 @@
+"""Telling decisions from measures. Ranks, weights, picks and thresholds differ whenever the rules do."""
+
+import numpy as np
+
+from parity_pipeline.diagnose.measures.observing import Floats
+from parity_pipeline.diagnose.measures.series import is_close
+from parity_pipeline.diagnose.measures.variables import Variable
+from parity_pipeline.diagnose.measures.view import View
+
+_RANKING_CALLS = ("rank", "rankdata", "argsort", "qcut")
+_PROBED_DATES = 40
+
+
+def is_decision(view: View, variable: Variable) -> bool:
+    if variable.is_price or view.observation is None:
+        return False
+    with np.errstate(all="ignore"):
+        formula = view.formula(variable)
+        if formula and formula.has_usual_factor:
+            return False
+        is_bound = variable.slots[0].site.is_bound and not variable.is_named
+        tests = (is_rank, _is_pick, _is_threshold, _follows_a_weight, _shares_out_weights)
+        return is_bound or any(test(view, variable) for test in tests)
+
+
+def is_rank(view: View, variable: Variable) -> bool:
+    """A rank among assets, or a sum of some. A value's rank in its own past is a measure."""
+    site = variable.slots[0].site
+    if site.calls in _RANKING_CALLS:
+        return "rolling" not in site.text and "expanding" not in site.text
+    if not any(group[0].slots[0].site.calls in _RANKING_CALLS for group in view.by_site.values()):
+        return False
+    steps = np.diff(np.unique(variable.values[np.isfinite(variable.values)].round(9)))
+    return len(view.siblings(variable)) > 1 and bool(np.allclose(steps / steps.min(), (steps / steps.min()).round(), atol=1e-3))
+
+
+def _probed(values: Floats) -> "np.ndarray[tuple[int], np.dtype[np.intp]]":
+    columns = np.flatnonzero(np.isfinite(values))
+    return columns[:: max(len(columns) // _PROBED_DATES, 1)]
+
+
+def _earlier(view: View, variable: Variable) -> Floats:
+    siblings = set(view.siblings(variable))
+    return view.table[[each.order < variable.order and each not in siblings for each in view.variables]]
+
+
+def _is_pick(view: View, variable: Variable) -> bool:
+    """Each value is an earlier variable's or a constant: the best of several, a cap, or a measure times a flag."""
+    columns = _probed(variable.values)
+    values = variable.values[columns]
+    is_copied = is_close(values, _earlier(view, variable)[:, columns]).any(axis=0)
+    return bool(is_copied.any()) and len(np.unique(values[~is_copied])) <= 2
+
+
+def _is_threshold(view: View, variable: Variable) -> bool:
+    """An earlier variable, give or take a round percentage, as a band or a stop is."""
+    columns = _probed(variable.values)
+    ratios = variable.values[columns] / _earlier(view, variable)[:, columns]
+    first = ratios[:, -1:]
+    is_round = (np.abs(first - 1) <= 0.5) & is_close(first, first.round(4))
+    return bool((is_round & is_close(first, ratios)).all(axis=1).any())
+
+
+def _follows_a_weight(view: View, variable: Variable) -> bool:
+    """On many dates when a weight or the total moves, that day or the next, it is a fixed multiple of the variable."""
+    weights = np.column_stack([view.weights, view.weights.sum(axis=1)])
+    moves = np.where((np.abs(np.diff(weights, axis=0, prepend=0)) > 1e-9) & (weights != 0), weights, np.nan)
+    for lag in (0, 1):
+        ratios = np.sort(moves[lag:] / variable.values[: len(moves) - lag, None], axis=0)
+        repeats = (is_close(ratios[1:], ratios[:-1]) & np.isfinite(ratios[1:])).sum(axis=0)
+        if (repeats >= np.maximum(0.3 * np.isfinite(ratios).sum(axis=0), 3)).any():
+            return True
+    return False
+
+
+def _shares_out_weights(view: View, variable: Variable) -> bool:
+    """On most dates when the weights move, two of them are in the same ratio as two of its siblings."""
+    siblings = np.array([each.values for each in view.siblings(variable)])
+    has_moved = np.abs(np.diff(view.weights, axis=0, prepend=0)).max(axis=1) > 1e-9
+    found = []
+    for column in _probed(np.where(has_moved, 1.0, np.nan))[::4]:
+        weights = np.unique(np.abs(view.weights[column][view.weights[column] != 0]).round(12))
+        if len(weights) >= 2:
+            values = np.abs(siblings[:, max(column - 1, 0) : column + 1].T)
+            ratios = values[:, :, None] / values[:, None, :]
+            found.append((np.abs(ratios * weights[1] / weights[0] - 1) < 1e-8).any())
+    return bool(found) and 2 * sum(found) >= len(found)

@@ -1,0 +1,102 @@
+"""Testing that a side's targets depend on past prices only through the measures that both sides share."""
+
+import numpy as np
+import pandas as pd
+
+from parity_pipeline.diagnose.measures.decisions import is_rank
+from parity_pipeline.diagnose.measures.matching import LONGEST_LAG, Matching
+from parity_pipeline.diagnose.measures.observing import Flags, Replacement, observe
+from parity_pipeline.diagnose.measures.series import is_close
+from parity_pipeline.diagnose.measures.variables import Variable
+from parity_pipeline.diagnose.measures.view import View
+
+_PROBED_DATES = 40
+_SESSIONS_BETWEEN_PROBES = 12
+
+
+class Dependence:
+    def __init__(self, matching: Matching, view: View, shared: set[Variable]) -> None:
+        self._matching, self._view = matching, view
+        self._shared = [each for each in view.variables if each in shared or each.is_price]
+        self._own = [each for each in view.variables if each not in shared and not each.is_price]
+        self._same_day = self._worked_out_on_the_day() if self._own else set()
+
+    @property
+    def own_measures(self) -> list[Variable]:
+        """The variables with no equal on the other side that look back over the prices."""
+        return [each for each in self._own if each not in self._same_day and not is_rank(self._view, each)]
+
+    def is_only_on_shared(self, besides: list[Variable]) -> bool:
+        """Whether the targets stay as they were on other prices, with those measures held at their values."""
+        view = self._view
+        if view.observation is None:
+            return set(self._own) <= set(besides)
+        replacements: list[Replacement] = []
+        for variable in (*self._shared, *self._same_day, *besides):
+            if not is_rank(view, variable):
+                # Held everywhere, closes and daily returns would also hold any measure made from them.
+                replacements += variable.pinned(only_where_compared=is_building_block(view, variable))
+        for variable in self.own_measures:
+            if variable not in besides and not _is_weight_like(view, variable):
+                values = variable.values.copy()
+                values[np.isfinite(values)] = values[np.isfinite(values)][::-1]
+                replacements += variable.replaced_by(values)
+        prices = _disturbed(view, np.ones(len(view.rows), dtype=bool))
+        seen = observe(view.program, prices, view.rows, replacements=replacements, is_recording=False)
+        if seen is None:
+            return False
+        changed = self._matching.mismatches(seen.targets, view)
+        return not changed[self._matching.differs].any() and changed.mean() < 0.01
+
+    def _worked_out_on_the_day(self) -> set[Variable]:
+        """Those that keep their values on a few dates, when only those dates keep their prices and shared measures."""
+        view, probes = self._view, self._probes()
+        is_kept = np.zeros(len(view.rows), dtype=bool)
+        for probe in probes:
+            is_kept[max(probe - LONGEST_LAG, 0) : probe + 1] = True
+        replacements = [each for variable in self._shared if not variable.is_price for each in variable.pinned(is_kept)]
+        seen = observe(view.program, _disturbed(view, ~is_kept), view.rows, replacements=replacements)
+        slots = {slot.key: slot for slot in seen.slots} if seen else {}
+        same_day = set()
+        for variable in self._own:
+            if slot := slots.get(variable.main.key):
+                columns = np.where(variable.main.is_dated[probes], probes, probes - 1)
+                before, after = variable.values[columns], slot.values[columns]
+                is_shared = np.isfinite(before) & np.isfinite(after)
+                if is_shared.any() and is_close(before, after)[is_shared].all():
+                    same_day.add(variable)
+        return same_day
+
+    def _probes(self) -> "np.ndarray[tuple[int], np.dtype[np.intp]]":
+        """Dates on which a target changes, for which a loop over rebalance dates has values; then any others."""
+        view = self._view
+        moves = np.flatnonzero(np.abs(np.diff(view.weights, axis=0, prepend=0)).max(axis=1) > 1e-9)
+        fullest = np.argsort(-np.isfinite(view.table).sum(axis=0), kind="stable")
+        probes: list[int] = []
+        for column in (*moves[:: max(len(moves) // _PROBED_DATES, 1)], *fullest[:: 7]):
+            if len(probes) < _PROBED_DATES and all(abs(column - each) >= _SESSIONS_BETWEEN_PROBES for each in probes):
+                probes.append(column)
+        return np.array(probes)
+
+
+def is_building_block(view: View, variable: Variable) -> bool:
+    if variable.is_price:
+        return True
+    siblings = view.siblings(variable)
+    formula = view.formula(siblings[0] if all(each.symbol for each in siblings[:20]) else variable)
+    return bool(formula and formula.is_building_block and formula.period <= 1)
+
+
+def _is_weight_like(view: View, variable: Variable) -> bool:
+    """Weights carried forward or smoothed look back, yet only over decisions."""
+    weights = view.weights[np.isfinite(variable.values)]
+    values = variable.values[np.isfinite(variable.values)]
+    return bool(np.isin(values[values != 0], weights).mean() > 0.9)
+
+
+def _disturbed(view: View, is_changed: Flags) -> pd.DataFrame:
+    prices = view.inquiry.prices
+    factors = np.ones(prices.shape)
+    noise = np.random.default_rng(0).uniform(-0.1, 0.1, (len(view.rows), prices.shape[1]))
+    factors[view.rows.start : view.rows.stop] += noise * is_changed[:, None]
+    return prices * factors

@@ -1,0 +1,113 @@
+"""Guessing which variable of one side stands for which of the other. Substitution then tests each guess."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from parity_pipeline.diagnose.formulas.recognition import Formula
+from parity_pipeline.diagnose.measures.decisions import is_decision
+from parity_pipeline.diagnose.measures.matching import Matching
+from parity_pipeline.diagnose.measures.series import correlations
+from parity_pipeline.diagnose.measures.variables import Variable
+from parity_pipeline.diagnose.measures.view import View
+
+_MOST_SIBLINGS_SHOWN = 4
+_MOST_REPRESENTATIVES = 80
+
+
+@dataclass(frozen=True, eq=False)
+class Pairing:
+    old: Variable
+    new: Variable
+    doubt: float  # the lowest is tried first
+    is_same_kind: bool  # both are known formulas of one kind, such as two averages
+    are_both_unmatched: bool
+    differs_only_in_units: bool = False
+
+    def on(self, view: View) -> Variable:
+        return self.old if view.side == "old" else self.new
+
+
+def pairings(matching: Matching) -> list[Pairing]:
+    """Likeliest first, and one for each two expressions."""
+    olds, news = (representatives(matching, view) for view in matching.views)
+    if not olds or not news:
+        return []
+    likeness = np.abs(correlations(np.array([each.values for each in olds]), np.array([each.values for each in news])))
+    found = [
+        pairing
+        for old, line in zip(olds, likeness, strict=True)
+        for new, correlation in zip(news, line, strict=True)
+        if (pairing := _pairing(matching, old, new, correlation))
+    ]
+    best: dict[tuple[str, str], Pairing] = {}
+    for pairing in sorted(found, key=lambda each: (round(each.doubt, 2), each.old.order, each.new.order)):
+        best.setdefault((pairing.old.site.id, pairing.new.site.id), pairing)
+    return list(best.values())
+
+
+def representatives(matching: Matching, view: View) -> list[Variable]:
+    """A few measures from each expression: unmatched ones, of the assets that differ most, come first."""
+    gaps = np.abs(matching.old.weights - matching.new.weights).sum(axis=0)
+    gap_of = dict(zip(view.inquiry.old_targets.columns, gaps, strict=True))
+    chosen: list[Variable] = []
+    for group in view.by_site.values():
+        ranked = sorted(group, key=lambda each: (not matching.is_unmatched(each), -gap_of.get(each.symbol or "", 0)))
+        chosen += ranked[: 2 if all(each.symbol and not each.is_price for each in group) else _MOST_SIBLINGS_SHOWN]
+    chosen.sort(key=lambda each: not (each.is_named or each.is_compared))
+    return [each for each in chosen[:_MOST_REPRESENTATIVES] if not is_decision(view, each)]
+
+
+def _pairing(matching: Matching, old: Variable, new: Variable, correlation: float) -> Pairing | None:
+    formulas = matching.old.formula(old), matching.new.formula(new)
+    is_block = [bool(formula and formula.is_building_block) for formula in formulas]
+    if new in matching.equals.get(old, ()):
+        if not matching.lacks_values(old, new):
+            return None
+        return Pairing(old, new, doubt=-1 + any(is_block), is_same_kind=True, are_both_unmatched=False)
+    unmatched = matching.is_unmatched(old) + matching.is_unmatched(new)
+    is_same_kind = _are_same_kind(*formulas)
+    if not unmatched or (correlation < 0.3 and not is_same_kind and not (old.is_compared and new.is_compared)):
+        return None
+    symbols = [formula.symbol if formula else each.symbol for formula, each in zip(formulas, (old, new), strict=True)]
+    doubt = (
+        np.log10(1.001 - correlation) / 6
+        + 1.0 * (not is_same_kind)
+        + 0.6 * (unmatched == 1)
+        + 0.4 * sum(is_block)
+        + 0.3 * (all(symbols) and symbols[0] != symbols[1])
+        + sum(0.3 * (not each.is_named) + 0.15 * (not each.is_compared) for each in (old, new))
+    )
+    only_units = bool(formulas[0] and formulas[1] and formulas[0].differs_only_in_units(formulas[1]))
+    return Pairing(old, new, doubt, is_same_kind and not any(is_block), unmatched == 2, only_units)
+
+
+def _are_same_kind(one: Formula | None, other: Formula | None) -> bool:
+    if one is None or other is None:
+        return False
+    return one.family.kind == other.family.kind and one.is_building_block == other.is_building_block
+
+
+def with_siblings(matching: Matching, pairing: Pairing) -> list[tuple[Variable, Variable]]:
+    """The pairing, and the like for each other symbol or period that the two expressions are used for."""
+    olds = [each for each in matching.old.siblings(pairing.old) if each is not pairing.old]
+    news = [each for each in matching.new.siblings(pairing.new) if each is not pairing.new]
+    pairs = [(pairing.old, pairing.new)]
+    if not olds or not news:
+        return pairs
+    likeness = np.abs(correlations(np.array([each.values for each in olds]), np.array([each.values for each in news])))
+    old_symbols, new_symbols = _symbols(matching.old, olds), _symbols(matching.new, news)
+    likeness += (old_symbols[:, None] == new_symbols[None, :]) & (old_symbols != "")[:, None]
+    for _ in range(min(likeness.shape)):
+        old, new = np.unravel_index(likeness.argmax(), likeness.shape)
+        likeness[old, :] = likeness[:, new] = -1
+        pairs.append((olds[old], news[new]))
+    return pairs
+
+
+def _symbols(view: View, variables: list[Variable]) -> "np.ndarray[tuple[int], np.dtype[np.str_]]":
+    def symbol(variable: Variable) -> str:
+        formula = view.formula(variable) if len(variables) < 12 and not variable.symbol else None
+        return formula.symbol if formula else variable.symbol or ""
+
+    return np.array([symbol(each) for each in variables])

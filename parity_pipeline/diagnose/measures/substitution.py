@@ -1,0 +1,127 @@
+"""Testing whether a difference matters: one side is run again with the other's values in place of its own."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from parity_pipeline.diagnose.measures.matching import Matching
+from parity_pipeline.diagnose.measures.observing import observe
+from parity_pipeline.diagnose.measures.pairing import Pairing, pairings, with_siblings
+from parity_pipeline.diagnose.measures.view import View
+
+MOST = 0.9  # of the mismatched dates, for a correction to explain them
+_HALF = 0.5
+_SOME = 0.1
+_MOST_GUESSES = 8
+_GUESSES_TRIED_BOTH_WAYS = 3
+
+Guess = tuple[Pairing, ...]
+
+
+@dataclass(frozen=True)
+class Effect:
+    removed: float  # the share of the mismatched dates that no longer differ, less any new ones
+    changes_targets: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Outcome:
+    culprits: Guess = ()  # the first is the one to tell
+    removed: float = 0.0
+    is_doubtful: bool = False  # measures differ and seem to matter, but too little to be blamed
+
+
+class Search:
+    def __init__(self, matching: Matching) -> None:
+        self._matching = matching
+        self._effects: dict[tuple[Guess, View], Effect | None] = {}
+
+    def run(self) -> Outcome:
+        partial = Outcome()
+        is_doubtful = False
+        for count, guess in enumerate(_guesses(pairings(self._matching))[:_MOST_GUESSES]):
+            receiver, other = self._receivers(guess)
+            removed = self._removed(guess, receiver)
+            if removed < MOST and (count < _GUESSES_TRIED_BOTH_WAYS or removed >= _SOME):
+                removed = max(removed, self._removed(guess, other))
+            if removed < _SOME:
+                continue
+            is_known = all(each.is_same_kind for each in guess)
+            # A true culprit works both ways. `close - average` put for `close / average - 1` only swamps a threshold.
+            effects = [] if is_known else [self._effect(guess, view) for view in (receiver, other)]
+            least = min((effect.removed for effect in effects if effect), default=removed)
+            if removed >= MOST and least >= _SOME:
+                return Outcome(self._mattering_first(guess), removed)
+            if all(each.are_both_unmatched and not each.differs_only_in_units for each in guess) and least >= _SOME:
+                is_doubtful = True
+                if (is_known or least >= _HALF) and removed > partial.removed:
+                    partial = Outcome(self._mattering_first(guess), removed)
+        return partial if partial.culprits else Outcome(is_doubtful=is_doubtful)
+
+    def _receivers(self, guess: Guess) -> list[View]:
+        """First the side whose variable has no equal, since the other's may be a step towards something else."""
+
+        def cost(view: View) -> tuple[bool, bool, int]:
+            is_matched = not self._matching.is_unmatched(guess[0].on(view))
+            loops = sum("/run " in slot.track for slot in view.observation.slots) if view.observation else 0
+            return view.observation is None, is_matched, loops
+
+        return sorted(self._matching.views, key=cost)
+
+    def _mattering_first(self, guess: Guess) -> Guess:
+        if len(guess) == 1:
+            return guess
+        for pairing in guess:
+            effect = self._effect((pairing,), self._receivers((pairing,))[0])
+            if effect and effect.changes_targets:
+                return (pairing, *(each for each in guess if each is not pairing))
+        return guess
+
+    def _removed(self, guess: Guess, receiver: View) -> float:
+        effect = self._effect(guess, receiver)
+        return effect.removed if effect else 0.0
+
+    def _effect(self, guess: Guess, receiver: View) -> Effect | None:
+        if (guess, receiver) not in self._effects:
+            self._effects[guess, receiver] = self._substitute(guess, receiver)
+        return self._effects[guess, receiver]
+
+    def _substitute(self, guess: Guess, receiver: View) -> Effect | None:
+        matching = self._matching
+        replacements = []
+        for pairing in guess:
+            for old, new in with_siblings(matching, pairing):
+                own, given = (old, new) if receiver is matching.old else (new, old)
+                is_table = "/run " not in own.main.track  # a NaN would stay for ever in a loop's running average
+                replacements += own.replaced_by(given.values, blanks=given.is_missing if is_table else None)
+        prices = receiver.inquiry.prices
+        seen = observe(receiver.program, prices, receiver.rows, replacements=replacements, is_recording=False)
+        if seen is None:
+            return None
+        left = np.count_nonzero(matching.mismatches(seen.targets, matching.other(receiver)))
+        changes_targets = bool(matching.mismatches(seen.targets, receiver).any())
+        return Effect(1 - left / np.count_nonzero(matching.differs), changes_targets)
+
+
+def _guesses(ranked: list[Pairing]) -> list[Guess]:
+    """Each pairing alone and, early on, several together: both averages of a crossover may be wrong."""
+    unmatched = [each for each in ranked if each.are_both_unmatched]
+    known = [each for each in unmatched if each.is_same_kind]
+    compared = [each for each in unmatched if each.old.is_compared and each.new.is_compared]
+    named = [each for each in unmatched if each.old.is_named and each.new.is_named]
+    alone = [(each,) for each in ranked]
+    together = [guess for group in (known, compared, named) if len(guess := tuple(_disjoint(group))) > 1]
+    return list(dict.fromkeys([*alone[:1], *together[:1], *alone[1:3], *together[1:], *alone[3:]]))
+
+
+def _disjoint(ranked: list[Pairing]) -> Iterator[Pairing]:
+    taken: set[object] = set()
+    for pairing in ranked:
+        if taken.isdisjoint((pairing.old, pairing.new)):
+            taken |= {pairing.old, pairing.new}
+            yield pairing
+
+
+def outcome_of(matching: Matching) -> Outcome:
+    return matching.old.inquiry.once("substitution", Search(matching).run)

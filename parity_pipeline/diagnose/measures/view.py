@@ -1,0 +1,113 @@
+"""All that was seen of one side, on the sessions that are looked at."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from parity_pipeline.diagnose.formulas.recognition import Formula, Recogniser
+from parity_pipeline.diagnose.measures.observing import Floats, Observation, Site, Slot, observe
+from parity_pipeline.diagnose.measures.variables import Variable, variables_in
+
+if TYPE_CHECKING:
+    from parity_pipeline.diagnose.programs import Inquiry, Program, Side
+
+# With many symbols only some sessions are looked at, so that time and memory stay bounded.
+_MOST_PRICES = 120_000
+_FEWEST_SESSIONS = 200
+_MOST_SYMBOLS_TRIED = 12
+
+
+def rows_around(inquiry: "Inquiry", day: pd.Timestamp) -> range:
+    """The rows of the prices that are looked at: all of them, or a stretch that starts a little before `day`."""
+    sessions, symbols = inquiry.prices.shape
+    count = min(max(_MOST_PRICES // max(symbols, 1), _FEWEST_SESSIONS), sessions)
+    start = min(max(int(inquiry.prices.index.searchsorted(day)) - count // 10, 0), sessions - count)
+    return range(start, start + count)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    inquiry: "Inquiry"
+    side: "Side"
+    rows: range
+    variables: list[Variable]
+    observation: Observation | None  # None for a side whose measures were given
+    _formulas: dict[Variable, Formula | None] = field(default_factory=dict)
+
+    @property
+    def program(self) -> "Program":
+        return self.inquiry.program(self.side)
+
+    @cached_property
+    def dates(self) -> pd.DatetimeIndex:
+        return pd.DatetimeIndex(self.inquiry.prices.index[self.rows.start : self.rows.stop])
+
+    @cached_property
+    def weights(self) -> Floats:
+        return self.inquiry.targets(self.side).reindex(self.dates, fill_value=0.0).to_numpy(float)
+
+    @cached_property
+    def table(self) -> Floats:
+        return np.array([variable.values for variable in self.variables]).reshape(-1, len(self.rows))
+
+    @cached_property
+    def by_site(self) -> dict[str, list[Variable]]:
+        groups: dict[str, list[Variable]] = {}
+        for variable in self.variables:
+            groups.setdefault("prices" if variable.is_price else variable.site.id, []).append(variable)
+        return groups
+
+    def siblings(self, variable: Variable) -> list[Variable]:
+        """The variables that come from the same expression: usually the same measure of each symbol."""
+        return [variable] if variable.is_price else self.by_site[variable.site.id]
+
+    def formula(self, variable: Variable) -> Formula | None:
+        if variable not in self._formulas:
+            others = self.inquiry.prices.columns.tolist()
+            if len(others) > _MOST_SYMBOLS_TRIED:
+                others = [] if variable.symbol else [each.symbol for each in self.by_site.get("prices", [])]
+                others = others if len(others) <= _MOST_SYMBOLS_TRIED else []
+            is_sure = variable.symbol and not variable.main.label.startswith("#") and len(self.siblings(variable)) > 1
+            symbols = list(dict.fromkeys(filter(None, [variable.symbol, *([] if is_sure else others)])))
+            self._formulas[variable] = self._recogniser.recognise(np.array(self.rows), variable.values, symbols)
+        return self._formulas[variable]
+
+    def words(self, variable: Variable) -> str | None:
+        formula = self.formula(variable)
+        return variable.given_formula or (formula.words if formula else None)
+
+    @cached_property
+    def _recogniser(self) -> Recogniser:
+        if self.observation:
+            numbers = self.observation.numbers
+        else:
+            words = " ".join(f"{each.name} {each.formula}" for each in self.program.measures)
+            digits = "".join(letter if letter.isdecimal() else " " for letter in words).split()
+            numbers = [int(number) for number in digits if len(number) < 4]
+        return Recogniser(self.inquiry.prices, set(numbers))
+
+
+def view_of(inquiry: "Inquiry", side: "Side", rows: range) -> View | None:
+    """None if the side has no measures to show, or gave other targets while it was watched."""
+    return inquiry.once(("view", side, rows), lambda: _look(inquiry, side, rows))
+
+
+def _look(inquiry: "Inquiry", side: "Side", rows: range) -> View | None:
+    program, prices = inquiry.program(side), inquiry.prices.iloc[rows.start : rows.stop]
+    if program.function is None:
+        given = []
+        for order, measure in enumerate(program.measures):
+            values = measure.values.reindex(prices.index).to_numpy(float)
+            site = Site(id=f"given {order}", place=measure.place, name=measure.name, is_compared=True)
+            slot = Slot(site, track="", label="", width=1, values=values, is_dated=np.isfinite(values))
+            found = variables_in([slot], prices.to_numpy(float).T, prices.columns.tolist())
+            given += [Variable([slot], order, each.symbol, each.is_price, measure.formula) for each in found]
+        return View(inquiry, side, rows, given, None) if given else None
+    observation = observe(program, inquiry.prices, rows)
+    if observation is None or inquiry.mismatches(observation.targets, side).any():
+        return None
+    variables = variables_in(observation.slots, prices.to_numpy(float).T, prices.columns.tolist())
+    return View(inquiry, side, rows, variables, observation)

@@ -1,0 +1,98 @@
+"""The cause `rules`: the measures that both sides compute agree, so the decision taken from them differs."""
+
+import numpy as np
+
+from parity_pipeline.diagnose.measures.dependence import Dependence, is_building_block
+from parity_pipeline.diagnose.measures.matching import LONGEST_LAG, Matching, matching_of
+from parity_pipeline.diagnose.measures.pairing import pairings, with_siblings
+from parity_pipeline.diagnose.measures.series import are_equal, correlations
+from parity_pipeline.diagnose.measures.substitution import outcome_of
+from parity_pipeline.diagnose.measures.summary import leading_measures
+from parity_pipeline.diagnose.measures.variables import Variable
+from parity_pipeline.diagnose.measures.view import View
+from parity_pipeline.diagnose.measures.wording import differing_assets, located, number, with_value
+from parity_pipeline.diagnose.programs import Finding, Inquiry
+
+_MOST_MEASURES_TOLD = 3
+_ALIKE = 0.9  # a correlation from which one measure may be the other's, gone wrong
+
+
+def find(inquiry: Inquiry) -> Finding | None:
+    matching = matching_of(inquiry)
+    if matching is None or (outcome := outcome_of(matching)).culprits or outcome.is_doubtful:
+        return None
+    shared = _shared(matching)
+    if not shared or _keep_other_schedules(matching):
+        return None
+    dependences = {view: Dependence(matching, view, shared) for view in matching.views}
+    unsettled = [view for view, dependence in dependences.items() if not dependence.is_only_on_shared(besides=[])]
+    if not unsettled:
+        return _finding(matching, shared, note="")
+    if len(unsettled) == 1 and (note := _extra_measure(matching, unsettled[0], dependences[unsettled[0]])):
+        return _finding(matching, shared, note)
+    return None
+
+
+def _shared(matching: Matching) -> set[Variable]:
+    """The measures that agree, in the same units or others. There are none if one lacks values where it counts."""
+    equals = {variable: others for variable, others in matching.equals.items() if not variable.is_price}
+    shared = set(equals)
+    for pairing in pairings(matching):
+        if pairing.new in matching.equals.get(pairing.old, ()):
+            return set()
+        if pairing.differs_only_in_units:
+            for old, new in with_siblings(matching, pairing):
+                one, other = matching.old.formula(old), matching.new.formula(new)
+                shared |= {old, new} if one and other and one.differs_only_in_units(other) else set()
+        elif _part_with_the_targets(matching, pairing.old, pairing.new):
+            shared |= {pairing.old, pairing.new}
+    return shared
+
+
+def _part_with_the_targets(matching: Matching, old: Variable, new: Variable) -> bool:
+    """As the high since entry does: it agrees until the decisions differ, and so is their effect."""
+    until = slice(0, matching.first_difference + 1)
+    are_known = matching.old.formula(old) or matching.new.formula(new)
+    return not are_known and len(np.unique(old.values[until])) > 5 and are_equal(old.values[until], new.values[until])
+
+
+def _keep_other_schedules(matching: Matching) -> bool:
+    """Two sides that decide alike on different dates differ in no rule."""
+    dates = [view.observation.row_dates for view in matching.views if view.observation]
+    if len(dates) < 2 or max(map(len, dates)) > len(matching.old.inquiry.old_targets) / 2:
+        return False
+    return 2 * len(dates[0].intersection(dates[1])) < min(map(len, dates))
+
+
+def _extra_measure(matching: Matching, view: View, dependence: Dependence) -> str | None:
+    """A sentence if this side has a condition of its own, on a measure like none of the other's."""
+    extra = [each for each in dependence.own_measures if each.is_compared]
+    others = [each.values for each in matching.other(view).variables if not each.is_price]
+    if not extra or not others:
+        return None
+    likeness = np.abs(correlations(np.array([each.values for each in extra]), np.array(others)))
+    if likeness.max() >= _ALIKE or not dependence.is_only_on_shared(besides=extra):
+        return None
+    words = view.words(extra[0])
+    return f" Only the {view.side} side also tests {located(extra[0])}{f', {words}' if words else ''}."
+
+
+def _finding(matching: Matching, shared: set[Variable], note: str) -> Finding:
+    inquiry, column = matching.old.inquiry, matching.first_difference
+    day = matching.old.dates[column]
+    assets = differing_assets(inquiry.old_targets, inquiry.new_targets, day)
+    gaps = ", ".join(
+        f"{asset} {number(inquiry.old_targets.at[day, asset], 4)} against {number(inquiry.new_targets.at[day, asset], 4)}"
+        for asset in assets
+    )
+    text = (
+        "The measures that both sides compute agree, so the rule differs: a threshold, an operator, a ranking or a tie."
+        f"{note} The targets first part on {day:%Y-%m-%d} (old against new: {gaps})."
+    )
+    shared = shared | {each for each in matching.old.variables if each.is_price}
+    for lag in range(min(LONGEST_LAG, column) + 1):
+        if told := leading_measures(matching.old, column - lag, assets, among=shared):
+            told = [each for each in told if each.is_compared or not is_building_block(matching.old, each)] or told
+            values = "; ".join(with_value(matching.old, each, column - lag) for each in told[:_MOST_MEASURES_TOLD])
+            return Finding("rules", f"{text} On {matching.old.dates[column - lag]:%Y-%m-%d}: {values}.")
+    return Finding("rules", text)
