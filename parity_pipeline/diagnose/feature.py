@@ -12,6 +12,8 @@ from parity_pipeline.diagnose.measures.view import View
 from parity_pipeline.diagnose.measures.wording import located, number
 from parity_pipeline.diagnose.programs import Finding, Inquiry, Measure
 
+_LONGEST_QUOTATION = 80
+
 
 def find(inquiry: Inquiry) -> Finding | None:
     matching = matching_of(inquiry)
@@ -27,9 +29,10 @@ def _what_it_is(view: View, variable: Variable) -> str:
     if words := view.words(variable):
         return f"{located(variable)} is {words}."
     text = variable.slots[0].site.text
-    is_worth_quoting = variable.is_named and 0 < len(text) <= 80
-    what = f"`{text}`" if is_worth_quoting else f"the {view.side} side's measure"
-    return f"{located(variable)} is {what}" + (f", for {variable.symbol}." if variable.symbol else ".")
+    symbol = f", for {variable.symbol}" if variable.symbol else ""
+    if variable.is_named and 0 < len(text) <= _LONGEST_QUOTATION:
+        return f"{located(variable)} is `{text}`{symbol}."
+    return f"The {view.side} side has {located(variable)}{symbol}."
 
 
 def _how_they_part(matching: Matching, culprit: Pairing) -> str:
@@ -41,8 +44,8 @@ def _how_they_part(matching: Matching, culprit: Pairing) -> str:
         at = int(lopsided.argmax())
         lacking = "new" if np.isfinite(old.values[at]) else "old"
         return (
-            f"They agree where both have a value, but the {lacking} side has none on {matching.old.dates[at]:%Y-%m-%d}: "
-            "look at the warm-up (min_periods) and at missing prices."
+            f"They agree where both have a value, but the {lacking} side has none on "
+            f"{matching.old.dates[at]:%Y-%m-%d}: look at the warm-up (min_periods) and at missing prices."
         )
     at = int(differs.argmax())
     digits = 6 if number(old.values[at]) != number(new.values[at]) else 9
@@ -58,8 +61,8 @@ def _effect(outcome: Outcome) -> str:
     what = "the same values"
     if len(outcome.culprits) > 1:
         other = outcome.culprits[1]
-        more = " and others" if len(outcome.culprits) > 2 else ""
-        what += f" here and in `{other.old.name}` and `{other.new.name}`{more}"
+        names = " against ".join(dict.fromkeys(f"`{each.name}`" for each in (other.old, other.new)))
+        what += f" here and in {names}" + (", among others" if len(outcome.culprits) > 2 else "")
     if outcome.removed == 1:
         return f"Given {what}, the targets agree."
     rest = "" if outcome.removed >= MOST else "; something else differs too"

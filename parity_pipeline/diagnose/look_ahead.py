@@ -15,7 +15,7 @@ _ALTERATIONS: tuple[Alteration, ...] = ("against", "in favour", "flat")
 _DAILY_SHOCK = 0.2  # in logs; with the noise it stays under the move that price validation refuses
 _SHOCKED_SESSIONS = 4
 _NOISE = 0.03
-_SCREENED_SESSIONS = 70
+_SCREENED_SESSIONS = 400  # past the date: more than any usual window, which would otherwise give NaN
 
 
 def find(inquiry: Inquiry) -> Finding | None:
@@ -56,7 +56,7 @@ def _dependent_days(inquiry: Inquiry, side: Side, days: list[pd.Timestamp]) -> l
 
 
 def _shows_any_sign(inquiry: Inquiry, side: Side, days: list[pd.Timestamp]) -> bool:
-    """A quick screen, on prices that also end soon after the date. Only whole histories can accuse."""
+    """A quick screen, on prices that also end some time after the date. Only whole histories can accuse."""
     for day, how in _screening(days):
         end = int(inquiry.prices.index.searchsorted(day)) + _SCREENED_SESSIONS
         if _changes(inquiry, side, day, _altered(inquiry, side, day, how, end)) is not False:

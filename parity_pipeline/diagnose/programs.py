@@ -7,9 +7,8 @@ from typing import Any, Literal, TypeVar, cast
 import numpy as np
 import pandas as pd
 
-from parity_pipeline.diagnose.measures.summary import leading_measures
+from parity_pipeline.diagnose.measures.summary import lines_for
 from parity_pipeline.diagnose.measures.view import rows_around, view_of
-from parity_pipeline.diagnose.measures.wording import with_value
 from parity_pipeline.engines.function.interface import Function
 from parity_pipeline.errors import InputError
 
@@ -17,8 +16,6 @@ Side = Literal["old", "new"]
 SIDES: tuple[Side, Side] = ("old", "new")
 
 T = TypeVar("T")
-
-_MOST_LINES = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,20 +116,7 @@ def _run_again(inquiry: Inquiry, side: Side) -> str | None:
 
 
 def measures_on(inquiry: Inquiry, side: Side, day: pd.Timestamp) -> list[str]:
-    """A line for each of the side's main measures on `day` or, if it computes none then, on the last date that it did."""
+    """A line for each of the side's main measures on `day`, or on the last date before it that has any."""
     day = pd.Timestamp(day)
     view = view_of(inquiry, side, rows_around(inquiry, day))
-    if view is None:
-        return []
-    last = int(view.dates.searchsorted(day, side="right")) - 1
-    computed = [each.values[: last + 1] for each in view.variables if not each.is_price]
-    columns = np.flatnonzero(np.isfinite(computed).any(axis=0)) if computed else []
-    column = int(columns[-1]) if len(columns) else last
-    if column < 0:
-        return []
-    gaps = np.abs(inquiry.old_targets - inquiry.new_targets).reindex([day], fill_value=0.0).to_numpy(float)[0]
-    assets = inquiry.old_targets.columns[np.lexsort((-np.abs(view.weights[last]), -gaps.round(9)))][:_MOST_LINES]
-    when = "" if view.dates[column] == day else f" (on {view.dates[column]:%Y-%m-%d})"
-    measures = leading_measures(view, column, assets.tolist())
-    named = [each for each in measures if each.is_named or each.is_compared] or measures
-    return [with_value(view, each, column) + when for each in named[:_MOST_LINES]]
+    return lines_for(view, day) if view else []

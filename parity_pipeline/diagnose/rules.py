@@ -10,7 +10,7 @@ from parity_pipeline.diagnose.measures.substitution import outcome_of
 from parity_pipeline.diagnose.measures.summary import leading_measures
 from parity_pipeline.diagnose.measures.variables import Variable
 from parity_pipeline.diagnose.measures.view import View
-from parity_pipeline.diagnose.measures.wording import differing_assets, located, number, with_value
+from parity_pipeline.diagnose.measures.wording import differing_assets, located, number, weights_on, with_value
 from parity_pipeline.diagnose.programs import Finding, Inquiry
 
 _MOST_MEASURES_TOLD = 3
@@ -78,21 +78,30 @@ def _extra_measure(matching: Matching, view: View, dependence: Dependence) -> st
 
 
 def _finding(matching: Matching, shared: set[Variable], note: str) -> Finding:
-    inquiry, column = matching.old.inquiry, matching.first_difference
-    day = matching.old.dates[column]
+    inquiry, first = matching.old.inquiry, matching.first_difference
+    day = matching.old.dates[first]
     assets = differing_assets(inquiry.old_targets, inquiry.new_targets, day)
-    gaps = ", ".join(
-        f"{asset} {number(inquiry.old_targets.at[day, asset], 4)} against {number(inquiry.new_targets.at[day, asset], 4)}"
-        for asset in assets
-    )
+    old, new = (weights_on(targets[assets], day) for targets in (inquiry.old_targets, inquiry.new_targets))
+    gaps = ", ".join(f"{asset} {old[at]:.6g} against {new[at]:.6g}" for at, asset in enumerate(assets))
     text = (
         "The measures that both sides compute agree, so the rule differs: a threshold, an operator, a ranking or a tie."
         f"{note} The targets first part on {day:%Y-%m-%d} (old against new: {gaps})."
     )
     shared = shared | {each for each in matching.old.variables if each.is_price}
-    for lag in range(min(LONGEST_LAG, column) + 1):
-        if told := leading_measures(matching.old, column - lag, assets, among=shared):
-            told = [each for each in told if each.is_compared or not is_building_block(matching.old, each)] or told
-            values = "; ".join(with_value(matching.old, each, column - lag) for each in told[:_MOST_MEASURES_TOLD])
-            return Finding("rules", f"{text} On {matching.old.dates[column - lag]:%Y-%m-%d}: {values}.")
+    for column in range(first, max(first - LONGEST_LAG, 0) - 1, -1):
+        if measures := leading_measures(matching.old, column, assets, among=shared):
+            when = "On that date" if column == first else f"On {matching.old.dates[column]:%Y-%m-%d}"
+            return Finding("rules", f"{text} {when}: {_values(matching, measures, column)}.")
     return Finding("rules", text)
+
+
+def _values(matching: Matching, measures: list[Variable], column: int) -> str:
+    """The leading measure of a few assets, or else the few measures that are compared or have a name."""
+    view = matching.old
+    siblings = [each for each in measures if each.site is measures[0].site and each.symbol and not each.is_price]
+    if len(siblings) > 1:
+        values = ", ".join(f"{number(each.values[column])} for {each.symbol}" for each in siblings)
+        return f"{located(siblings[0])} is {values}"
+    plain = [each for each in measures if each.is_compared or (each.is_named and view.formula(each))]
+    told = [each for each in plain if each.is_price or not is_building_block(view, each)] or measures
+    return "; ".join(with_value(view, each, column) for each in told[:_MOST_MEASURES_TOLD])

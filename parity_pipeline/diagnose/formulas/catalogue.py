@@ -26,7 +26,17 @@ class Family:
     kind: str  # formulas of one kind stand in for each other, as two averages do
     words: str  # with {n} for the period and {symbol}
     value: Callable[[History], Floats]  # on the history's last date, for each of its periods
-    core: str = ""  # shared by formulas that differ only in units, as a return and a ratio do
+    core: str = ""  # shared by formulas that differ only in form, as a return and a ratio do
+    form: str = "plain"
+
+
+# For each form, the functions that give it from the plain one, and the plain one from it.
+FORMS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]] = {
+    "plain": (np.asarray, np.asarray),
+    "ratio": (lambda values: values + 1, lambda values: values - 1),
+    "log": (np.log1p, np.expm1),
+    "square": (np.square, np.sqrt),
+}
 
 
 _STARTS: dict[Start, str] = {
@@ -57,7 +67,9 @@ def _averages() -> Iterator[Family]:
     yield average(
         "the simple moving average of {symbol} over {n} calendar days", lambda h: mean(h.closes, h.bars_in_days)
     )
-    yield average("the simple moving average of {symbol}'s last {n} month-ends", lambda h: mean(h.month_ends, h.periods))
+    yield average(
+        "the simple moving average of {symbol}'s last {n} month-ends", lambda h: mean(h.month_ends, h.periods)
+    )
     yield average("the {n}-bar weighted moving average (WMA) of {symbol}", partial(of_closes, weighted_mean))
     for is_wilder, name in ((False, "exponential average (EMA, span {n})"), (True, "Wilder average (alpha 1/{n})")):
         for start, words in _STARTS.items():
@@ -76,7 +88,9 @@ def _strengths() -> Iterator[Family]:
             described = f"RSI({{n}}) of {{symbol}} with {name}, {words.format(value='change')}"
             yield Family("rsi", described, partial(rsi, Smoothing(is_wilder, start), False))
             if start != "adjusted":  # `where(change > 0, 0)` makes the missing first change a zero
-                yield Family("rsi", f"{described}, counting a zero first", partial(rsi, Smoothing(is_wilder, start), True))
+                yield Family(
+                    "rsi", f"{described}, counting a zero first", partial(rsi, Smoothing(is_wilder, start), True)
+                )
     yield Family("rsi", "RSI({n}) of {symbol} from plain means, counting a zero first", partial(rsi, mean, True))
 
 
@@ -90,28 +104,26 @@ def _deviations() -> Iterator[Family]:
 
     for is_sample, which, ddof in ((True, "sample", "ddof=1"), (False, "population", "ddof=0")):
         for series, (length, name) in _SERIES.items():
-            for kind, power in (("deviation", 0.5), ("variance", 1.0)):
+            for kind, form, power in (("deviation", "plain", 0.5), ("variance", "square", 1.0)):
                 words = f"the {length} {which} {kind} ({ddof}) of {{symbol}}'s {name}"
-                yield Family(kind, words, partial(spread, series, is_sample, power), core=f"{which} {series}")
+                yield Family("deviation", words, partial(spread, series, is_sample, power), f"{which} {series}", form)
         words = f"the {{n}}-bar z-score of {{symbol}}, by the {which} deviation ({ddof})"
         yield Family("z-score", words, partial(z_score, is_sample))
 
 
 def _momenta() -> Iterator[Family]:
-    def momentum(window: str, form: Callable[[Floats], Floats], history: History) -> Floats:
+    def momentum(window: str, form: str, history: History) -> Floats:
         if window == "month_ends":
-            return form(history.closes[-1] / earlier(history.month_ends, history.periods))
-        return form(history.closes[-1] / earlier(history.closes, getattr(history, window)))
+            before = earlier(history.month_ends, history.periods)
+        else:
+            before = earlier(history.closes, getattr(history, window))
+        return FORMS[form][0](history.closes[-1] / before - 1)
 
-    forms: dict[str, Callable[[Floats], Floats]] = {
-        "return": lambda ratio: ratio - 1,
-        "price ratio": lambda ratio: ratio,
-        "log return": np.log,
-    }
+    forms = {"simple return": "plain", "price ratio": "ratio", "log return": "log"}
     for window, length in {**_WINDOWS, "month_ends": "{n} months, from a month-end"}.items():
         for name, form in forms.items():
             words = f"the momentum of {{symbol}} as a {name} over {length}"
-            yield Family("momentum", words, partial(momentum, window, form), core=window)
+            yield Family("momentum", words, partial(momentum, window, form), window, form)
     yield Family(
         "momentum",
         "the change in price of {symbol} over {n} bars",
@@ -127,15 +139,15 @@ def _extremes() -> Iterator[Family]:
         bars = getattr(history, window) if window else np.full(len(history.periods), len(history.closes))
         return over_last(reduce, history.closes, bars)
 
-    def fall(window: str | None, less: float, history: History) -> Floats:
-        return np.asarray(history.closes[-1] / extreme(np.maximum, window, history) - less)
+    def fall(window: str | None, form: str, history: History) -> Floats:
+        return FORMS[form][0](history.closes[-1] / extreme(np.maximum, window, history) - 1)
 
     for window, length in ((None, "all its history"), *_WINDOWS.items()):
         yield Family("high", f"the rolling high of {{symbol}} over {length}", partial(extreme, np.maximum, window))
         yield Family("low", f"the rolling low of {{symbol}} over {length}", partial(extreme, np.minimum, window))
-        for name, less in (("drawdown of {symbol} from", 1), ("ratio of {symbol} to", 0)):
+        for name, form in (("drawdown of {symbol} from", "plain"), ("ratio of {symbol} to", "ratio")):
             words = f"the {name} its high over {length}"
-            yield Family("drawdown", words, partial(fall, window, less), core=f"drawdown {window}")
+            yield Family("drawdown", words, partial(fall, window, form), f"drawdown {window}", form)
 
 
 FAMILIES = (*_levels(), *_averages(), *_momenta(), *_deviations(), *_extremes(), *_strengths())

@@ -33,7 +33,7 @@ class History:
     def month_ends(self) -> Floats:
         """The last close of each month, the current one included."""
         months = self.days.astype("datetime64[M]")
-        return self.closes[np.append(months[1:] != months[:-1], True)]
+        return np.compress(np.append(months[1:] != months[:-1], True), self.closes)
 
     @cached_property
     def monthly_returns(self) -> Floats:
@@ -68,12 +68,13 @@ def over_last(reduce: np.ufunc, values: Floats, bars: Whole) -> Floats:
 
 
 def mean(values: Floats, bars: Whole) -> Floats:
-    return over_last(np.add, values, bars) / np.minimum(bars, len(values))
+    count: Whole = np.minimum(bars, len(values))
+    return np.asarray(over_last(np.add, values, bars) / count)
 
 
 def variance(values: Floats, bars: Whole, *, is_sample: bool) -> Floats:
     centred = values[-bars.max() :] - values[-1:]  # so that large closes lose no digits
-    count = np.minimum(bars, len(values))
+    count: Whole = np.minimum(bars, len(values))
     return (mean(centred**2, bars) - mean(centred, bars) ** 2) * count / (count - is_sample)
 
 

@@ -2,81 +2,23 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from parity_pipeline.diagnose.formulas.catalogue import FAMILIES, Family
+from parity_pipeline.diagnose.formulas.catalogue import FAMILIES
+from parity_pipeline.diagnose.formulas.formula import Formula
 from parity_pipeline.diagnose.formulas.history import Floats, History, Whole
 
 _USUAL_PERIODS = (1, 2, 3, 5, 6, 10, 12, 14, 20, 21, 50, 63, 100, 126, 200, 252)
 _MOST_PERIODS = 64
 _SHIFTS = (0, 1, 2, -1)
 _SKIPPED_MONTHS = (21, 20, 22, 5)  # momentum often leaves out the latest month or week
-_YEARS = (252, 365, 12, 52, 250, 260, 360, 365.25, 251, 253, 255, 256, 261)
 _FEWEST_VALUES = 4
 _CHECKED_DATES = 10
 _MOST_CHECKED_DATES = 600
 _PRECISION = 1e-7
-
-
-@dataclass(frozen=True)
-class Formula:
-    family: Family
-    symbol: str
-    period: int
-    shift: int  # bars by which it lags
-    factor: float
-
-    @property
-    def words(self) -> str:
-        words = self.family.words.format(n=self.period, symbol=self.symbol).replace(" 1 bars", " 1 bar")
-        if self.period == 1 and self.family.core == "periods":
-            words = words.replace(f"momentum of {self.symbol} as a", "daily").replace("daily return", "daily simple return")
-            words = words.replace("over 1 bar", f"of {self.symbol}")
-        shift = f"{abs(self.shift)} bar{'s' * (abs(self.shift) > 1)} {'earlier' if self.shift > 0 else 'later'}"
-        factor = self._usual_factor
-        notes = [f"times {self.factor:.6g}" if factor is None else factor, f"shifted: as of {shift}" * bool(self.shift)]
-        return ", ".join(filter(None, [words, *notes]))
-
-    @property
-    def is_building_block(self) -> bool:
-        """Closes and daily returns, from which measures are made."""
-        return self.family.kind in ("close", "earlier close") or (self.period == 1 and self.family.core == "periods")
-
-    @property
-    def has_usual_factor(self) -> bool:
-        return self._usual_factor is not None
-
-    def differs_only_in_units(self, other: "Formula") -> bool:
-        """As a return does from a ratio or a percentage. Two lengths of a year are more than that."""
-        years = {self._year, other._year} - {None}
-        return self._core == other._core and self.has_usual_factor and other.has_usual_factor and len(years) < 2
-
-    @property
-    def _core(self) -> object:
-        return self.family.core or self.family.words, self.symbol, self.period, self.shift
-
-    @property
-    def _year(self) -> float | None:
-        power = 2 if self.family.kind == "deviation" else 1
-        factors = (self.factor, self.factor / 100)
-        return next((year for year in _YEARS for factor in factors if _same(factor**power, year)), None)
-
-    @property
-    def _usual_factor(self) -> str | None:
-        named = {1: "", 100: "in percent", -1: "negated", -100: "negated, in percent", 0.01: "as a fraction of 1"}
-        for factor, words in named.items():
-            if _same(self.factor, factor):
-                return words
-        if self._year and self.family.kind == "deviation":
-            return f"annualised by the square root of {self._year}" + ", in percent" * (self.factor > 100)
-        if self._year and self.family.kind == "variance":
-            return f"annualised by {self._year}"
-        if self.family.kind in ("average", "momentum") and _same(self.factor, self.period):
-            return f"times {self.period} (a sum)"
-        return None
 
 
 class Recogniser:
@@ -86,7 +28,7 @@ class Recogniser:
         self._prices, self._days = prices, prices.index.to_numpy("datetime64[D]")
         given = sorted(numbers)
         nearby = [number + step for number in given for step in (-1, 1)]
-        derived = [21 * number for number in given if number <= 12] + [a - b for a in given for b in given if b in (5, 21)]
+        derived = [number - 21 for number in given] + [21 * number for number in given if number <= 12]
         periods = [period for period in dict.fromkeys([*given, *nearby, *_USUAL_PERIODS, *derived]) if period > 0]
         self._periods = np.array(periods[:_MOST_PERIODS] + [1] * (1 not in periods[:_MOST_PERIODS]))
         self._bars: dict[str, tuple[Floats, Whole]] = {}
@@ -151,7 +93,3 @@ class Recogniser:
         closes, rows = self._bars[symbol]
         count = int(np.searchsorted(rows, row, side="right"))
         return History(closes[:count], self._days[rows[:count]], periods) if count else None
-
-
-def _same(one: float, other: float) -> bool:
-    return math.isclose(one, other, rel_tol=1e-6)

@@ -31,7 +31,9 @@ def is_rank(view: View, variable: Variable) -> bool:
     if not any(group[0].slots[0].site.calls in _RANKING_CALLS for group in view.by_site.values()):
         return False
     steps = np.diff(np.unique(variable.values[np.isfinite(variable.values)].round(9)))
-    return len(view.siblings(variable)) > 1 and bool(np.allclose(steps / steps.min(), (steps / steps.min()).round(), atol=1e-3))
+    return len(view.siblings(variable)) > 1 and bool(
+        np.allclose(steps / steps.min(), (steps / steps.min()).round(), atol=1e-3)
+    )
 
 
 def _probed(values: Floats) -> "np.ndarray[tuple[int], np.dtype[np.intp]]":
@@ -74,14 +76,19 @@ def _follows_a_weight(view: View, variable: Variable) -> bool:
 
 
 def _shares_out_weights(view: View, variable: Variable) -> bool:
-    """On most dates when the weights move, two of them are in the same ratio as two of its siblings."""
-    siblings = np.array([each.values for each in view.siblings(variable)])
+    """On most dates when the weights move, the smallest few are in proportion to it and its siblings."""
+    siblings = view.siblings(variable)
+    assets = view.inquiry.old_targets.columns.tolist()
+    table, symbols = np.array([each.values for each in siblings]), np.array([each.symbol or "" for each in siblings])
     has_moved = np.abs(np.diff(view.weights, axis=0, prepend=0)).max(axis=1) > 1e-9
     found = []
     for column in _probed(np.where(has_moved, 1.0, np.nan))[::4]:
-        weights = np.unique(np.abs(view.weights[column][view.weights[column] != 0]).round(12))
-        if len(weights) >= 2:
-            values = np.abs(siblings[:, max(column - 1, 0) : column + 1].T)
-            ratios = values[:, :, None] / values[:, None, :]
-            found.append((np.abs(ratios * weights[1] / weights[0] - 1) < 1e-8).any())
+        weights = np.abs(view.weights[column])
+        distinct, places = np.unique(weights.round(12), return_index=True)
+        places = places[distinct > 0][:3]  # the largest may be capped
+        if len(places) >= 2:
+            values = np.abs(table[:, max(column - 1, 0) : column + 1])
+            factors = [values[np.isin(symbols, ("", assets[at]))].ravel() / weights[at] for at in places]
+            is_common = [is_close(factors[0][:, None], others).any(axis=1) for others in factors[1:]]
+            found.append(np.all(is_common, axis=0).any())
     return bool(found) and 2 * sum(found) >= len(found)

@@ -73,7 +73,7 @@ class Dependence:
         moves = np.flatnonzero(np.abs(np.diff(view.weights, axis=0, prepend=0)).max(axis=1) > 1e-9)
         fullest = np.argsort(-np.isfinite(view.table).sum(axis=0), kind="stable")
         probes: list[int] = []
-        for column in (*moves[:: max(len(moves) // _PROBED_DATES, 1)], *fullest[:: 7]):
+        for column in (*moves[:: max(len(moves) // _PROBED_DATES, 1)], *fullest[::7]):
             if len(probes) < _PROBED_DATES and all(abs(column - each) >= _SESSIONS_BETWEEN_PROBES for each in probes):
                 probes.append(column)
         return np.array(probes)

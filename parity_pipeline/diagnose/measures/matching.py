@@ -47,7 +47,9 @@ class Matching:
             for variable in view.variables:
                 for line in index.near(variable.values):
                     other = others.variables[line]
-                    if other not in equals.get(variable, ()) and are_equal(variable.values[start:], other.values[start:]):
+                    if other not in equals.get(variable, ()) and are_equal(
+                        variable.values[start:], other.values[start:]
+                    ):
                         equals.setdefault(variable, []).append(other)
                         equals.setdefault(other, []).append(variable)
         return equals
@@ -81,7 +83,8 @@ def _match(inquiry: "Inquiry") -> Matching | None:
     if not all(each.function or each.measures for each in programs) or not any(each.function for each in programs):
         return None
     holds = [(targets != 0).any(axis=1) for targets in (inquiry.old_targets, inquiry.new_targets)]
-    starts = [each.idxmax() for each in holds if each.any()]  # a side that never buys may owe that to a measure
+    # A side that never buys may owe that to a measure.
+    starts: list[pd.Timestamp] = [each.index[int(each.argmax())] for each in holds if each.any()]
     differing = inquiry.differing[inquiry.differing >= max(starts)] if starts else inquiry.differing[:0]
     if differing.empty:
         return None

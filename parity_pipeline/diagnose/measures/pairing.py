@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from parity_pipeline.diagnose.formulas.recognition import Formula
+from parity_pipeline.diagnose.formulas.formula import Formula
 from parity_pipeline.diagnose.measures.decisions import is_decision
 from parity_pipeline.diagnose.measures.matching import Matching
 from parity_pipeline.diagnose.measures.series import correlations
@@ -40,10 +40,16 @@ def pairings(matching: Matching) -> list[Pairing]:
         for new, correlation in zip(news, line, strict=True)
         if (pairing := _pairing(matching, old, new, correlation))
     ]
-    best: dict[tuple[str, str], Pairing] = {}
+    best: dict[object, Pairing] = {}
     for pairing in sorted(found, key=lambda each: (round(each.doubt, 2), each.old.order, each.new.order)):
-        best.setdefault((pairing.old.site.id, pairing.new.site.id), pairing)
+        best.setdefault(tuple(_use(view, pairing.on(view)) for view in matching.views), pairing)
     return list(best.values())
+
+
+def _use(view: View, variable: Variable) -> tuple[str, int | None]:
+    """A helper may serve for several periods, which are different measures, and for many symbols, which are not."""
+    formula = view.formula(variable)
+    return variable.site.id, formula.period if formula else None
 
 
 def representatives(matching: Matching, view: View) -> list[Variable]:
@@ -66,16 +72,23 @@ def _pairing(matching: Matching, old: Variable, new: Variable, correlation: floa
             return None
         return Pairing(old, new, doubt=-1 + any(is_block), is_same_kind=True, are_both_unmatched=False)
     unmatched = matching.is_unmatched(old) + matching.is_unmatched(new)
-    is_same_kind = _are_same_kind(*formulas)
+    is_step = any(
+        formula and not formula.has_usual_factor and not each.is_named
+        for formula, each in zip(formulas, (old, new), strict=True)
+    )
+    is_same_kind = _are_same_kind(*formulas) and not is_step
     if not unmatched or (correlation < 0.3 and not is_same_kind and not (old.is_compared and new.is_compared)):
         return None
     symbols = [formula.symbol if formula else each.symbol for formula, each in zip(formulas, (old, new), strict=True)]
     doubt = (
-        np.log10(1.001 - correlation) / 6
+        np.log10(1.00001 - correlation) / 10
         + 1.0 * (not is_same_kind)
         + 0.6 * (unmatched == 1)
         + 0.4 * sum(is_block)
         + 0.3 * (all(symbols) and symbols[0] != symbols[1])
+        + 0.2 * (len({formula.shift for formula in formulas if formula}) > 1)
+        - 0.2 * (is_same_kind and len({formula.period for formula in formulas if formula}) == 1)
+        - 0.05 * (old.main.label == new.main.label)
         + sum(0.3 * (not each.is_named) + 0.15 * (not each.is_compared) for each in (old, new))
     )
     only_units = bool(formulas[0] and formulas[1] and formulas[0].differs_only_in_units(formulas[1]))
@@ -98,6 +111,9 @@ def with_siblings(matching: Matching, pairing: Pairing) -> list[tuple[Variable, 
     likeness = np.abs(correlations(np.array([each.values for each in olds]), np.array([each.values for each in news])))
     old_symbols, new_symbols = _symbols(matching.old, olds), _symbols(matching.new, news)
     likeness += (old_symbols[:, None] == new_symbols[None, :]) & (old_symbols != "")[:, None]
+    if pairing.old.main.label == pairing.new.main.label and not pairing.old.symbol:
+        # Places in an array suggest little, but are all there is for the entries of a matrix.
+        likeness += 0.1 * np.equal.outer([each.main.label for each in olds], [each.main.label for each in news])
     for _ in range(min(likeness.shape)):
         old, new = np.unravel_index(likeness.argmax(), likeness.shape)
         likeness[old, :] = likeness[:, new] = -1

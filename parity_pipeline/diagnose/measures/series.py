@@ -8,7 +8,7 @@ PRECISION = 1e-7  # two ways of summing part sooner than this, and a weight's to
 
 
 def is_close(one: Floats, other: Floats) -> Flags:
-    return np.abs(one - other) <= PRECISION * np.abs(one) + 1e-11
+    return np.abs(one - other) <= PRECISION * np.abs(one) + 1e-13
 
 
 def are_equal(one: Floats, other: Floats) -> bool:

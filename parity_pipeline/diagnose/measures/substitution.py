@@ -38,9 +38,10 @@ class Search:
         self._effects: dict[tuple[Guess, View], Effect | None] = {}
 
     def run(self) -> Outcome:
+        ranked = pairings(self._matching)
         partial = Outcome()
         is_doubtful = False
-        for count, guess in enumerate(_guesses(pairings(self._matching))[:_MOST_GUESSES]):
+        for count, guess in enumerate(_guesses(ranked)[:_MOST_GUESSES]):
             receiver, other = self._receivers(guess)
             removed = self._removed(guess, receiver)
             if removed < MOST and (count < _GUESSES_TRIED_BOTH_WAYS or removed >= _SOME):
@@ -52,10 +53,10 @@ class Search:
             effects = [] if is_known else [self._effect(guess, view) for view in (receiver, other)]
             least = min((effect.removed for effect in effects if effect), default=removed)
             if removed >= MOST and least >= _SOME:
-                return Outcome(self._mattering_first(guess), removed)
+                return Outcome(self._earliest(guess, ranked), removed)
             if all(each.are_both_unmatched and not each.differs_only_in_units for each in guess) and least >= _SOME:
                 is_doubtful = True
-                if (is_known or least >= _HALF) and removed > partial.removed:
+                if (is_known or least >= _HALF) and removed >= partial.removed + _SOME:
                     partial = Outcome(self._mattering_first(guess), removed)
         return partial if partial.culprits else Outcome(is_doubtful=is_doubtful)
 
@@ -69,10 +70,18 @@ class Search:
 
         return sorted(self._matching.views, key=cost)
 
+    def _earliest(self, guess: Guess, ranked: list[Pairing]) -> Guess:
+        """A drawdown may differ only because the high that it is taken from does."""
+        for each in ranked if len(guess) == 1 else ():
+            is_earlier = each.old.order < guess[0].old.order and each.new.order < guess[0].new.order
+            if is_earlier and each.is_same_kind and each.are_both_unmatched and each.old.is_named and each.new.is_named:
+                return (each,) if self._removed((each,), self._receivers((each,))[0]) >= MOST else guess
+        return self._mattering_first(guess)
+
     def _mattering_first(self, guess: Guess) -> Guess:
         if len(guess) == 1:
             return guess
-        for pairing in guess:
+        for pairing in sorted(guess, key=lambda each: (not each.is_same_kind, not each.old.is_named, each.old.order)):
             effect = self._effect((pairing,), self._receivers((pairing,))[0])
             if effect and effect.changes_targets:
                 return (pairing, *(each for each in guess if each is not pairing))
@@ -88,18 +97,22 @@ class Search:
         return self._effects[guess, receiver]
 
     def _substitute(self, guess: Guess, receiver: View) -> Effect | None:
-        matching = self._matching
+        matching, donor = self._matching, self._matching.other(receiver)
         replacements = []
         for pairing in guess:
             for old, new in with_siblings(matching, pairing):
                 own, given = (old, new) if receiver is matching.old else (new, old)
                 is_table = "/run " not in own.main.track  # a NaN would stay for ever in a loop's running average
-                replacements += own.replaced_by(given.values, blanks=given.is_missing if is_table else None)
+                values = given.values
+                if pairing.is_same_kind:
+                    ours, theirs = receiver.formula(pairing.on(receiver)), donor.formula(pairing.on(donor))
+                    values = theirs.in_units_of(ours, values) if ours and theirs else values
+                replacements += own.replaced_by(values, blanks=given.is_missing if is_table else None)
         prices = receiver.inquiry.prices
         seen = observe(receiver.program, prices, receiver.rows, replacements=replacements, is_recording=False)
         if seen is None:
             return None
-        left = np.count_nonzero(matching.mismatches(seen.targets, matching.other(receiver)))
+        left = np.count_nonzero(matching.mismatches(seen.targets, donor))
         changes_targets = bool(matching.mismatches(seen.targets, receiver).any())
         return Effect(1 - left / np.count_nonzero(matching.differs), changes_targets)
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from parity_pipeline.diagnose.formulas.recognition import Formula, Recogniser
+from parity_pipeline.diagnose.formulas.formula import Formula
+from parity_pipeline.diagnose.formulas.recognition import Recogniser
 from parity_pipeline.diagnose.measures.observing import Floats, Observation, Site, Slot, observe
 from parity_pipeline.diagnose.measures.variables import Variable, variables_in
 
@@ -66,18 +67,23 @@ class View:
 
     def formula(self, variable: Variable) -> Formula | None:
         if variable not in self._formulas:
-            others = self.inquiry.prices.columns.tolist()
-            if len(others) > _MOST_SYMBOLS_TRIED:
-                others = [] if variable.symbol else [each.symbol for each in self.by_site.get("prices", [])]
-                others = others if len(others) <= _MOST_SYMBOLS_TRIED else []
-            is_sure = variable.symbol and not variable.main.label.startswith("#") and len(self.siblings(variable)) > 1
-            symbols = list(dict.fromkeys(filter(None, [variable.symbol, *([] if is_sure else others)])))
+            symbols = self._likely_symbols(variable)
             self._formulas[variable] = self._recogniser.recognise(np.array(self.rows), variable.values, symbols)
         return self._formulas[variable]
 
     def words(self, variable: Variable) -> str | None:
         formula = self.formula(variable)
         return variable.given_formula or (formula.words if formula else None)
+
+    def _likely_symbols(self, variable: Variable) -> list[str]:
+        if variable.is_price or (
+            variable.symbol and "#" not in variable.main.label and len(self.siblings(variable)) > 1
+        ):
+            return [variable.symbol or ""]
+        symbols = self.inquiry.prices.columns.tolist()
+        if len(symbols) > _MOST_SYMBOLS_TRIED:
+            symbols = [each.symbol or "" for each in self.by_site.get("prices", []) if each.is_singled_out]
+        return list(dict.fromkeys(filter(None, [variable.symbol, *symbols[:_MOST_SYMBOLS_TRIED]])))
 
     @cached_property
     def _recogniser(self) -> Recogniser:
@@ -100,7 +106,7 @@ def _look(inquiry: "Inquiry", side: "Side", rows: range) -> View | None:
     if program.function is None:
         given = []
         for order, measure in enumerate(program.measures):
-            values = measure.values.reindex(prices.index).to_numpy(float)
+            values = np.asarray(measure.values.reindex(prices.index), dtype=np.float64)
             site = Site(id=f"given {order}", place=measure.place, name=measure.name, is_compared=True)
             slot = Slot(site, track="", label="", width=1, values=values, is_dated=np.isfinite(values))
             found = variables_in([slot], prices.to_numpy(float).T, prices.columns.tolist())

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from parity_pipeline.diagnose.measures.observing import Floats
 from parity_pipeline.diagnose.measures.variables import Variable
 from parity_pipeline.diagnose.measures.view import View
 
@@ -23,7 +24,11 @@ def number(value: float, digits: int = 6) -> str:
     return f"{value:.{digits}g}" if np.isfinite(value) else "no value"
 
 
+def weights_on(targets: pd.DataFrame, day: pd.Timestamp) -> Floats:
+    return np.asarray(targets.reindex([day], fill_value=0.0), dtype=np.float64).ravel()
+
+
 def differing_assets(old: pd.DataFrame, new: pd.DataFrame, day: pd.Timestamp) -> list[str]:
     """The few that differ most on `day`."""
-    gaps = np.abs(old.loc[[day]].to_numpy(float) - new.loc[[day]].to_numpy(float))[0].round(9)
+    gaps = np.abs(weights_on(old, day) - weights_on(new, day)).round(9)
     return [str(old.columns[at]) for at in np.argsort(-gaps, kind="stable")[:_MOST_ASSETS] if gaps[at]]

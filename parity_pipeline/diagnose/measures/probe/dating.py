@@ -42,7 +42,7 @@ class Dating:
             return self.row_of(tuple(value.values()))
         if isinstance(value, pd.Series):
             return self.row_of(value.name) if isinstance(value.name, _DATES) else None
-        if not isinstance(value, _DATES) or value is pd.NaT:
+        if not isinstance(value, _DATES) or pd.isna(value):
             return None
         moment = value.end_time if isinstance(value, pd.Period) else pd.Timestamp(value)
         row = self._row_of_day.get(moment.date())

@@ -167,16 +167,19 @@ class Hook:
         return track.table(layout, value) if track else value
 
     def _see_section(self, row: int, value: Any) -> Any:
-        if not isinstance(value, pd.Series | np.ndarray) or not _holds_floats(value):
+        """A number for each asset, or a small matrix such as their covariances. Windows of past values are not."""
+        if not isinstance(value, pd.Series | pd.DataFrame | np.ndarray) or not value.size:
             return value
-        if not 0 < value.size <= max(self._recorder.widest, 16 if isinstance(value, pd.Series) else 0):
+        widest = max(self._recorder.widest, 16 if isinstance(value, pd.Series) else 0)
+        is_matrix = value.ndim == 2 and value.shape[0] == value.shape[1] <= min(widest, 12)
+        if not (is_matrix or value.size <= widest) or not _holds_floats(value):
             return value
-        if isinstance(value, np.ndarray):
-            labels = tuple(f"#{at}" for at in range(value.size))
-        elif isinstance(value.index, pd.DatetimeIndex):
+        if not isinstance(value, np.ndarray) and isinstance(value.index, pd.DatetimeIndex):
             return value
-        else:
+        if isinstance(value, pd.Series):
             labels = tuple(map(str, value.index.tolist()))
+        else:
+            labels = tuple(f"#{at}" for at in range(value.size))
         track = self._recorder.track(self, len(labels))
         return track.section(row, labels, value) if track else value
 

@@ -46,7 +46,7 @@ class Position:
                 yield from self._outside_dates(iterable, loop, source, slack)
             elif row == MUTED or is_window:
                 self.row = MUTED
-                for item in iterable:  # noqa: UP028 (`yield from` would close the user's generator on a break)
+                for item in iterable:
                     yield item
             else:
                 for turn, item in enumerate(iterable):

@@ -63,10 +63,11 @@ class Hooking(ast.NodeTransformer):
     def visit_Assign(self, node: ast.Assign) -> list[ast.AST]:
         target = node.targets[0]
         unpacked = target.elts if isinstance(target, ast.Tuple) and not isinstance(node.value, ast.Tuple) else []
-        return [self.generic_visit(node), *(self._reread(each) for each in unpacked if _is_plain(each))]
+        rereads = [self._reread(each, node.value) for each in unpacked if _is_plain(each)]
+        return [self.generic_visit(node), *rereads]
 
     def visit_AugAssign(self, node: ast.AugAssign) -> list[ast.AST]:
-        rereads = [self._reread(node.target)] if _is_plain(node.target) else []
+        rereads = [self._reread(node.target, node)] if _is_plain(node.target) else []
         return [self.generic_visit(node), *rereads]
 
     def _note_children(self, node: ast.AST) -> None:
@@ -97,8 +98,8 @@ class Hooking(ast.NodeTransformer):
         if node in self._in_comparison and isinstance(node, ast.BinOp | ast.UnaryOp):
             self._in_comparison.update(ast.iter_child_nodes(node))
         match node:
-            case ast.Call(func=ast.Attribute() as method):
-                self._paths.add(method)
+            case ast.Call(func=ast.Attribute() as bound):
+                self._paths.add(bound)
             case ast.Subscript(owner, _, context) | ast.Attribute(owner, _, context):
                 is_written = node in self._paths and not isinstance(owner, ast.Call | ast.BinOp | ast.UnaryOp)
                 if not isinstance(context, ast.Load) or (is_written and isinstance(owner, ast.Attribute)):
@@ -121,11 +122,12 @@ class Hooking(ast.NodeTransformer):
             holder.args[0] = self._call(hook, "each", holder.args[0], at=outer)
         return node
 
-    def _reread(self, target: ast.expr) -> ast.AST:
+    def _reread(self, target: ast.expr, origin: ast.AST) -> ast.AST:
         read = copy.deepcopy(target)
         read.ctx = ast.Load()  # type: ignore[attr-defined]
         self._names[read] = _variable(target)
         seen = self._call(self._site(read), "see", read, at=target)
+        self.sites[-1]["text"] = ast.unparse(origin)
         return ast.copy_location(ast.Assign([copy.deepcopy(target)], seen), target)
 
     def _site(self, node: Any, slack: int = 0) -> str:

@@ -103,5 +103,7 @@ def _like(value: Any, numbers: Floats) -> Any:
     if isinstance(value, pd.Series):
         return pd.Series(numbers, index=value.index, name=value.name)
     if isinstance(value, list):
-        return [None if old is None and np.isnan(new) else new for old, new in zip(value, numbers.tolist(), strict=True)]
+        return [
+            None if old is None and np.isnan(new) else new for old, new in zip(value, numbers.tolist(), strict=True)
+        ]
     return numbers

@@ -1,0 +1,1 @@
+"""Strategies in many styles. The tests put mistakes into copies of these files."""
