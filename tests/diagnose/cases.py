@@ -42,7 +42,7 @@ CASES = {
     "wide-threshold": Case("trend", "plain", "wide", {"gap > 0.0": "gap > 0.01"}, "rules"),
     "wide-shifted": Case("trend", "plain", "wide", {MEAN: MEAN + ".shift(1)"}, "feature", "1 bar earlier"),
     "table-symbol": Case("trend", "table", "table", {'signal = "SPY"': 'signal = "QQQ"'}, "feature", "SPY.*QQQ"),
-    "stream-period": Case("trend", "plain", "streaming", {"int = 150": "int = 149"}, "feature", "self.level.*149"),
+    "stream-period": Case("trend", "plain", "streaming", {"int = 150": "int = 139"}, "feature", "self.level.*139"),
     "stream-band": Case("trend", "wide", "streaming", {"> self.level": "> self.level * 1.01"}, "rules"),
     "count-divisor": Case("trend", "plain", "counting", {"total / 150": "total / 149"}, "feature", "`mean`"),
     "count-offset": Case("trend", "chain", "counting", {"closes[i] > mean": "closes[i] > mean + 1"}, "rules"),

@@ -64,7 +64,7 @@ def over_last(reduce: np.ufunc, values: Floats, bars: Whole) -> Floats:
     if not len(values):
         return np.full(len(bars), np.nan)
     running: Floats = reduce.accumulate(values[::-1][: bars.max()])
-    return running[np.minimum(bars, len(values)) - 1]
+    return np.asarray(running[np.minimum(bars, len(values)) - 1])
 
 
 def mean(values: Floats, bars: Whole) -> Floats:
