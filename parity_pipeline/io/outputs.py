@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import re
 import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -27,7 +28,7 @@ def configured_folder(config: Path | None) -> Path | None:
             if line.lstrip().startswith("["):
                 break
             with suppress(ValueError, RecursionError):
-                if isinstance(out := tomllib.loads(line).get("out"), str) and out:
+                if isinstance(out := tomllib.loads(re.sub(r"^\s*out\s*=\s*", "out=", line)).get("out"), str) and out:
                     return config.absolute().parent / os.path.expanduser(out)
     return None
 

@@ -23,7 +23,7 @@ class Part(Enum):
 _HEAD_BYTES = 2**16
 _OTHER_FILES = {"expected.json", "parity.toml", "pyproject.toml", *OWN_FILES}
 _PROSE_CHARTS_AND_CODE = re.compile(
-    r"\.(md|rst|pdf|docx?|pptx?|html?|css|log|png|jpe?g|gif|svg|webp|ipynb|py[ci]?|[cm]?[jt]sx?|r|sh)$"
+    r"^readme\b|\.(md|rst|pdf|docx?|pptx?|html?|css|log|png|jpe?g|gif|svg|webp|ipynb|py[ci]?|[cm]?[jt]sx?|r|sh)$"
 )
 # The locks, swap files and resource forks of editors and archivers, and our own drafts.
 _LEFTOVER = re.compile(r"\._|\.#|\.~lock\.|~\$|\..*\.(sw[a-p]|parity\.tmp)$|.*:zone\.identifier$")
@@ -35,7 +35,9 @@ _FLEET_NAME = re.compile(r".*\.(jsonl|ndjson|jsonlines)\b|fleet\.json")
 _TERMS_NAME = re.compile(r"[._]*pair(\.(toml|tml|ya?ml|json|ini|cfg|txt)\b|$)")
 _HISTORY_WORDS = {"v", "live", "old", "copy", "of", "final", "allocation", "allocations"}
 
-_JSON_START = re.compile(rb"[\x80-\xff]{0,3}\s*+((//|#).*+\s*+)*+[\[{]")  # after a byte order mark or comments
+_JSON_START = re.compile(
+    rb"[\x80-\xff]{0,3}\s*+((//|```).*+\s*+)*+[\[{]"
+)  # after a byte order mark, comments or a fence
 _FLEET_KEY = re.compile(rb'"v0[34]"\s*:\s*\{')
 _STRATEGY_KEY = re.compile(
     rb'"kind"\s*:\s*"tactical/|"op"\s*:\s*"(allocate|if)"|"indicator(Id)?1"\s*:|"hold"\s*:\s*\[\s*\['

@@ -55,6 +55,7 @@ def test_a_folder_that_is_a_pair_has_its_subfolders_and_fleets_checked(named):
         ("old.json", V03),
         ("cut.json", V03[:-30]),
         ("new.txt", f"\ufeff// the port\n{V04}"),
+        ("pasted.json", f"```json\n{V04}\n```"),
         ("242.json", STORED),
     ],
     ids=lambda value: value[:16],
