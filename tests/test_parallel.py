@@ -36,8 +36,8 @@ def test_workers_write_the_same_bytes(parity):
         for more in (["--out", "a"], ["--out", "b", "--workers", 2])
     ]
     assert runs[0].out == runs[1].out
-    for path in Path("a").iterdir():
-        assert path.read_bytes() == Path("b", path.name).read_bytes(), path.name
+    for path in filter(Path.is_file, Path("a").rglob("*")):
+        assert path.read_bytes() == Path("b", path.relative_to("a")).read_bytes(), path
 
 
 def test_a_killed_worker_loses_no_pair(client, prices):
