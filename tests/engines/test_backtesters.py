@@ -131,6 +131,8 @@ def test_zipline_sees_the_closes_to_the_last_digit(record, closes):
     table, _ = record({4: [["history", "IEF", 1000], ["pipeline", "QQQ", 1000], ["current", "SPY", 1000]]})
     seen = [closes["IEF"].iloc[2], closes["QQQ"].iloc[3], closes["SPY"].iloc[4]]
     assert table.iloc[0][["IEF", "QQQ", "SPY"]].tolist() == [close / 1000 for close in seen]
+    with pytest.raises(ProgramError, match="raise warm_up, now 0"):
+        record({1: [["history", "IEF", 1000]]})
 
 
 @pytest.mark.parametrize("backtester", ["bt"])

@@ -45,9 +45,9 @@ def record_targets(
         bars = pd.DataFrame({"open": closes, "high": closes, "low": closes, "close": closes, "volume": VOLUME})
         cerebro.adddata(backtrader.feeds.PandasDirectData(dataname=bars, openinterest=-1), name=symbol)
     cerebro.addstrategy(_with_recorder(strategy), **parameters)
-    cerebro.addanalyzer(_Statuses, _name="parity")
+    cerebro.addanalyzer(_Statuses, _name="parity_statuses")
     (finished,) = cerebro.run()
-    return finished.parity.table(prices, notified=finished.analyzers.parity.orders)  # type: ignore[no-any-return]
+    return finished.parity_recorder.table(prices, notified=finished.analyzers.parity_statuses.orders)  # type: ignore[no-any-return]
 
 
 class _Statuses(backtrader.Analyzer):  # type: ignore[misc]
@@ -114,32 +114,36 @@ class _Recorder:
 
 class _RecordingStrategy(backtrader.Strategy):  # type: ignore[misc]
     @functools.cached_property
-    def parity(self) -> _Recorder:
+    def parity_recorder(self) -> _Recorder:
         return _Recorder(self)
 
     def order_target_percent(self, data: Any = None, target: float = 0.0, **options: Any) -> Any:
         place = functools.partial(super().order_target_percent, data, target, **options)
-        return self.parity.order("order_target_percent", data, target, place, options)
+        return self.parity_recorder.order("order_target_percent", data, target, place, options)
 
     def order_target_size(self, data: Any = None, target: float = 0, **options: Any) -> Any:
         place = functools.partial(super().order_target_size, data, target, **options)
-        return self.parity.order("order_target_size", data, None if target else 0.0, place, options)
+        return self.parity_recorder.order("order_target_size", data, None if target else 0.0, place, options)
 
     def order_target_value(self, data: Any = None, target: float = 0.0, price: Any = None, **options: Any) -> Any:
         place = functools.partial(super().order_target_value, data, target, price, **options)
-        return self.parity.order("order_target_value", data, None if target else 0.0, place, options)
+        return self.parity_recorder.order("order_target_value", data, None if target else 0.0, place, options)
 
     def close(self, data: Any = None, size: float | None = None, **options: Any) -> Any:
         place = functools.partial(super().close, data, size, **options)
         if size is None:
-            return self.parity.order("close", data, 0.0, place, options)
-        return self.parity.order("close(size=...)", data, None, place, options)
+            return self.parity_recorder.order("close", data, 0.0, place, options)
+        return self.parity_recorder.order("close(size=...)", data, None, place, options)
 
     def buy(self, data: Any = None, *arguments: Any, **options: Any) -> Any:
-        return self.parity.order("buy", data, None, functools.partial(super().buy, data, *arguments, **options), {})
+        return self.parity_recorder.order(
+            "buy", data, None, functools.partial(super().buy, data, *arguments, **options), {}
+        )
 
     def sell(self, data: Any = None, *arguments: Any, **options: Any) -> Any:
-        return self.parity.order("sell", data, None, functools.partial(super().sell, data, *arguments, **options), {})
+        return self.parity_recorder.order(
+            "sell", data, None, functools.partial(super().sell, data, *arguments, **options), {}
+        )
 
 
 @functools.cache  # backtrader keeps every strategy class for ever

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 from zipline import TradingAlgorithm, get_calendar
+from zipline.errors import HistoryWindowStartsBeforeData
 from zipline.finance import metrics
 from zipline.finance.execution import MarketOrder
 from zipline.finance.order import ORDER_STATUS
@@ -43,8 +44,11 @@ def record_targets(
         handle_data=getattr(algorithm, "handle_data", None),
         before_trading_start=getattr(algorithm, "before_trading_start", None),
     )
-    running.parity = recorder = _Recorder(running, ledger)
-    running.run()
+    running.parity_recorder = recorder = _Recorder(running, ledger)
+    try:
+        running.run()
+    except HistoryWindowStartsBeforeData as error:
+        raise ValueError(f"`data.history` looks back before the first price: raise warm_up, now {warm_up}") from error
     return recorder.table(prices)
 
 
@@ -107,22 +111,26 @@ class _Recorder:
 class _RecordingAlgorithm(TradingAlgorithm):  # type: ignore[misc]
     """The functions of `zipline.api` call these methods, with these names for their arguments."""
 
-    parity: _Recorder
+    parity_recorder: _Recorder
 
     def order(self, asset: Any, amount: float, *more: Any, **options: Any) -> Any:
-        return self.parity.order("order", super().order, asset, amount, *more, **options)
+        return self.parity_recorder.order("order", super().order, asset, amount, *more, **options)
 
     def order_value(self, asset: Any, value: float, *more: Any, **options: Any) -> Any:
-        return self.parity.order("order_value", super().order_value, asset, value, *more, **options)
+        return self.parity_recorder.order("order_value", super().order_value, asset, value, *more, **options)
 
     def order_percent(self, asset: Any, percent: float, *more: Any, **options: Any) -> Any:
-        return self.parity.order("order_percent", super().order_percent, asset, percent, *more, **options)
+        return self.parity_recorder.order("order_percent", super().order_percent, asset, percent, *more, **options)
 
     def order_target(self, asset: Any, target: float, *more: Any, **options: Any) -> Any:
-        return self.parity.order("order_target", super().order_target, asset, target, *more, **options)
+        return self.parity_recorder.order("order_target", super().order_target, asset, target, *more, **options)
 
     def order_target_value(self, asset: Any, target: float, *more: Any, **options: Any) -> Any:
-        return self.parity.order("order_target_value", super().order_target_value, asset, target, *more, **options)
+        return self.parity_recorder.order(
+            "order_target_value", super().order_target_value, asset, target, *more, **options
+        )
 
     def order_target_percent(self, asset: Any, target: float, *more: Any, **options: Any) -> Any:
-        return self.parity.order("order_target_percent", super().order_target_percent, asset, target, *more, **options)
+        return self.parity_recorder.order(
+            "order_target_percent", super().order_target_percent, asset, target, *more, **options
+        )

@@ -14,7 +14,7 @@ from typing import Any
 from .failures import OUR_PACKAGE
 
 _LIBRARY_FOLDERS = {"site-packages", "dist-packages"}
-_NOT_THE_USERS = (os.path.dirname(os.__file__) + os.sep, OUR_PACKAGE + os.sep, "/proc/", "/sys/", "/dev/")
+_NOT_THE_USERS = (os.path.dirname(os.__file__) + os.sep, OUR_PACKAGE + os.sep, "/proc/", "/sys/")
 _EVENTS = frozenset({"open", "os.listdir", "os.scandir", "import", "sqlite3.connect"})
 _CLOCK_STEP_NS = 2 * 10**9  # the coarsest that file systems keep
 _LIBRARY_CHECK_SECONDS = 1.0
