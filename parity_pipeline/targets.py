@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import compress
 from typing import TypeAlias
 
 import numpy as np
@@ -23,7 +24,7 @@ NOTHING = 0  # the row of every table that holds no asset
 class Allocations:
     """A read-only table: a column for each asset, in alphabetical order, and a row for each distinct allocation.
 
-    Cash has no column. Row 0, `NOTHING`, is all cash.
+    Cash has no column, and a row need not ever be held. Row 0, `NOTHING`, is all cash.
     """
 
     def __init__(self, assets: tuple[str, ...], weights: Weights) -> None:
@@ -67,7 +68,7 @@ class Holdings:
     """Which row of a table holds on each session of a timeline. Pairs that decide alike share one."""
 
     def __init__(self, rows: Rows) -> None:
-        self.rows: Rows = rows.astype(np.min_scalar_type(rows.max(initial=0)), copy=False)
+        self.rows: Rows = rows if rows.itemsize == 1 else rows.astype(np.min_scalar_type(rows.max(initial=0)))
         self.rows.flags.writeable = False
 
     @cached_property
@@ -126,8 +127,11 @@ class Targets(Struct, frozen=True, gc=False, kw_only=True):
         return self.allocations.weights[:, assets.index(asset)].take(self.holdings.rows.take(positions))
 
     def to_frame(self, sessions: Days) -> pd.DataFrame:
+        """With a column for each asset that is held on any of `sessions`."""
         dates = pd.DatetimeIndex(self.timeline.dates[days.positions(sessions)], name="date")
-        return pd.DataFrame(self.weights(sessions), dates, list(self.allocations.assets))
+        weights = self.weights(sessions)
+        is_held = np.logical_or.reduce(weights, axis=0)
+        return pd.DataFrame(weights[:, is_held], dates, list(compress(self.allocations.assets, is_held)))
 
 
 def shared_assets(old: Allocations, new: Allocations) -> tuple[str, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from datetime import date
 from functools import lru_cache
+from operator import mul, sub
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,6 +27,7 @@ def matches(old: Any, new: Any, tolerance: float) -> Any:
     return abs(old - new) <= tolerance
 
 
+@lru_cache(maxsize=1024)
 def differing_assets(old: Allocation, new: Allocation, tolerance: float) -> tuple[str, ...]:
     if old == new:
         return ()
@@ -48,20 +50,17 @@ class Gap(Struct, frozen=True, gc=False):
 class _Meetings(Struct, frozen=True, gc=False):
     """Each two rows, one of either side's table, that hold on the same session."""
 
-    old_rows: tuple[int, ...]
-    new_rows: tuple[int, ...]
-    sessions: NDArray[np.intp]  # how many each has
-    of_session: Rows  # for each session of the timeline, its meeting; one past the last where none is compared
+    codes: tuple[int, ...]  # the old side's row times the length of the new side's table, plus the new side's row
+    sessions: list[int]  # how many each has
 
 
 class _Verdicts(Struct, frozen=True, gc=False):
     """What came of comparing the rows of each meeting."""
 
-    matched: NDArray[np.intp]  # cells, for each meeting
+    matched: list[int]  # cells, for each meeting
     is_substantial: bool
-    assets: list[str]  # those with a mismatch, the largest first
-    largest: list[float]  # each one's largest gap
-    mismatched: NDArray[np.bool_]  # `assets` by meetings, and one more for the sessions that are not compared
+    largest: dict[str, float] = {}  # each mismatched asset's largest gap, the largest first
+    mismatched: NDArray[np.bool_] | None = None  # those assets by meetings
 
 
 class WeightComparison(Struct, frozen=True, gc=False):
@@ -73,16 +72,17 @@ class WeightComparison(Struct, frozen=True, gc=False):
 
 def compare_weights(old: Targets, new: Targets, sessions: Days, tolerance: float, market: Market) -> WeightComparison:
     """A cell is one of `sessions` and an asset that either side holds on it."""
-    remembered = market.shared(_Remembered)
-    meetings = remembered.meetings(old.holdings, new.holdings, sessions)
-    verdicts = remembered.verdicts(old.allocations, new.allocations, meetings.old_rows, meetings.new_rows, tolerance)
-    matched = int(verdicts.matched.dot(meetings.sessions))
-    if not verdicts.assets:
+    remembered, width = market.shared(_Remembered), len(new.allocations.weights)
+    meetings = remembered.meetings(old.holdings, new.holdings, len(old.allocations.weights), width, sessions)
+    verdicts = remembered.verdicts(old.allocations, new.allocations, meetings.codes, tolerance)
+    matched = sum(map(mul, verdicts.matched, meetings.sessions))
+    if verdicts.mismatched is None:
         return WeightComparison(matched, verdicts.is_substantial, {}, {})
-    dates = days.from_flag_rows(verdicts.mismatched.take(meetings.of_session, axis=1))
-    mismatched = dict(sorted(zip(verdicts.assets, dates, strict=True)))
-    largest = dict(zip(verdicts.assets, verdicts.largest, strict=True))
-    return WeightComparison(matched, verdicts.is_substantial, mismatched, largest)
+    codes = _codes(old.holdings, new.holdings, len(old.allocations), width)
+    meeting_of_session = np.array(meetings.codes, codes.dtype).searchsorted(codes)
+    dates = days.from_flag_rows(verdicts.mismatched.take(meeting_of_session, axis=1, mode="clip"))
+    mismatched = {asset: own & sessions for asset, own in sorted(zip(verdicts.largest, dates, strict=True))}
+    return WeightComparison(matched, verdicts.is_substantial, mismatched, verdicts.largest)
 
 
 def largest_gap(old: Targets, new: Targets, cells: Cells, comparison: WeightComparison) -> Gap | None:
@@ -110,45 +110,47 @@ class _Remembered:
         self.verdicts = lru_cache(_REMEMBERED)(_compare_rows)
 
 
-def _find_meetings(old: Holdings, new: Holdings, sessions: Days) -> _Meetings:
-    # Nothing changes within a stretch, so its first session stands for it.
-    starts = days.positions(old.switches | new.switches | sessions ^ sessions << 1 | 1)
-    starts = starts[starts < len(old.rows)]
-    is_compared = days.to_flags(sessions, len(old.rows))[starts]
-    numbers: dict[tuple[int, int], int] = {}
-    stretches = zip(old.rows[starts].tolist(), new.rows[starts].tolist(), is_compared.tolist(), strict=True)
-    of_stretch = np.array([numbers.setdefault((a, b), len(numbers)) if on else -1 for a, b, on in stretches])
-    of_stretch[~is_compared] = len(numbers)
-    lengths = np.append(starts[1:], len(old.rows)) - starts
-    counts = np.bincount(of_stretch, lengths, len(numbers))[: len(numbers)].astype(np.intp)
-    old_rows, new_rows = zip(*numbers, strict=True) if numbers else ((), ())
-    return _Meetings(old_rows, new_rows, counts, of_stretch.astype(np.min_scalar_type(len(numbers))).repeat(lengths))
+def _codes(old: Holdings, new: Holdings, height: int, width: int) -> Rows:
+    """For each session, one number for the two rows that hold. Small numbers are the quickest to sort."""
+    kind = np.min_scalar_type(height * width)
+    codes: Rows = np.multiply(old.rows, kind.type(width), dtype=kind)
+    codes += new.rows
+    return codes
+
+
+def _find_meetings(old: Holdings, new: Holdings, height: int, width: int, sessions: Days) -> _Meetings:
+    if not sessions:
+        return _Meetings((), [])
+    codes = _codes(old, new, height, width)[days.to_flags(sessions, len(old.rows))]
+    codes.sort(kind="stable")
+    lasts = [*(codes[1:] != codes[:-1]).nonzero()[0].tolist(), len(codes) - 1]
+    return _Meetings(tuple(codes.take(lasts).tolist()), list(map(sub, lasts, [-1, *lasts])))
 
 
 @np.errstate(invalid="ignore", over="ignore")
-def _compare_rows(
-    old: Allocations, new: Allocations, old_rows: tuple[int, ...], new_rows: tuple[int, ...], tolerance: float
-) -> _Verdicts:
+def _compare_rows(old: Allocations, new: Allocations, codes: tuple[int, ...], tolerance: float) -> _Verdicts:
     assets = shared_assets(old, new)
     old_weights, new_weights = old.over(assets), new.over(assets)
-    matched = np.zeros(len(old_rows), np.intp)
-    mismatched = np.zeros((len(old_rows) + 1, len(assets)), np.bool_)
-    largest: Weights = np.zeros(len(assets))
+    old_rows, new_rows = np.divmod(np.array(codes, np.intp), len(new))
+    matched: list[int] = []
+    mismatched = np.zeros((len(codes), len(assets)), np.bool_)
+    largest: Weights | None = None
     is_substantial, step = False, _BLOCK_CELLS // (len(assets) + 1) + 1
-    for start in range(0, len(old_rows), step):
-        block = slice(start, min(start + step, len(old_rows)))
+    for start in range(0, len(codes), step):
+        block = slice(start, start + step)
         before, after = old_weights.take(old_rows[block], axis=0), new_weights.take(new_rows[block], axis=0)
         alike = matches(before, after, tolerance)
-        matched[block] = (alike & ((before != 0) | (after != 0))).sum(axis=1)
-        is_substantial = is_substantial or bool((alike & (np.maximum(abs(before), abs(after)) > tolerance)).any())
-        if not alike.all():
+        matched += np.add.reduce(np.logical_or(before, after) & alike, axis=1).tolist()
+        if not is_substantial:
+            is_substantial = bool(np.count_nonzero((np.maximum(abs(before), abs(after)) > tolerance) & alike))
+        if np.count_nonzero(alike) < alike.size:
             mismatched[block] = ~alike
-            largest = np.fmax(largest, abs(before - after).max(axis=0))
-    columns = sorted(np.flatnonzero(mismatched.any(axis=0)).tolist(), key=largest.item, reverse=True)
-    return _Verdicts(
-        matched=matched,
-        is_substantial=is_substantial,
-        assets=[assets[column] for column in columns],
-        largest=[largest.item(column) for column in columns],
-        mismatched=mismatched.T.take(columns, axis=0),
-    )
+            gaps = abs(before - after).max(axis=0)
+            largest = gaps if largest is None else np.maximum(largest, gaps)
+    if largest is None:
+        return _Verdicts(matched, is_substantial)
+    sizes = largest.tolist()
+    columns = [column for column, size in enumerate(sizes) if not size <= tolerance]
+    columns.sort(key=sizes.__getitem__, reverse=True)
+    by_asset = {assets[column]: sizes[column] for column in columns}
+    return _Verdicts(matched, is_substantial, by_asset, mismatched.T.take(columns, axis=0))

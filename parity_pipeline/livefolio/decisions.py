@@ -1,6 +1,7 @@
 """What a livefolio engine decided on each date, and how."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -28,15 +29,31 @@ class Branch(Struct, frozen=True, gc=False):
     chosen: Days
 
 
-class Trace(Struct, frozen=True, gc=False):
-    """How an engine decided. v0.3's covers every trading day, as if each were a rebalance date."""
+class Walk(Struct, frozen=True, eq=False, gc=False, kw_only=True):
+    """Which branch an engine takes on each date. Strategies that differ only in their weights share one.
+
+    v0.3's covers every trading day, as if each were a rebalance date.
+    """
 
     steps: list[Step]
-    branches: list[Branch]
+    places: list[str]  # of the branches
+    chosen: list[Days]  # for each branch
+    rebalances: Days
+    present: Days  # the dates with a target
+    in_range: Days
 
-    @property
-    def decisions(self) -> list[tuple[Allocation, Days]]:
-        return [(branch.allocation, branch.chosen) for branch in self.branches]
+    def held(self, chosen: Days) -> Days:
+        """From those of `chosen` that are rebalance dates, until the next one. It may reach past `present`."""
+        return days.carry(chosen & self.rebalances, self.in_range ^ self.rebalances)
+
+
+class Trace:
+    """A walk, with the allocation at the end of each branch."""
+
+    def __init__(self, walk: Walk, allocations: Sequence[Allocation]) -> None:
+        self.steps = walk.steps
+        self.branches = list(map(Branch, walk.places, allocations, walk.chosen))
+        self.decisions = list(zip(allocations, walk.chosen, strict=True))
 
 
 class Bounds(Struct, frozen=True, gc=False):
@@ -49,18 +66,28 @@ class Bounds(Struct, frozen=True, gc=False):
     ready: int | None  # the position by which every indicator has had a value
 
 
-class Decisions(Struct, frozen=True, gc=False):
-    present: Days  # the dates with a target
-    holdings: dict[Allocation, Days]  # may reach past `present`
-    rebalances: Days
-    trace: Trace
+class Decisions(Struct, frozen=True, dict=True):
+    walk: Walk
+    allocations: tuple[Allocation, ...]  # for each branch
+
+    @property
+    def present(self) -> Days:
+        return self.walk.present
+
+    @property
+    def rebalances(self) -> Days:
+        return self.walk.rebalances
+
+    @cached_property
+    def trace(self) -> Trace:
+        return Trace(self.walk, self.allocations)
 
 
-class V03Decisions(Decisions, frozen=True, gc=False):
+class V03Decisions(Decisions, frozen=True):
     bounds: Bounds
 
 
-class V04Decisions(Decisions, frozen=True, gc=False):
+class V04Decisions(Decisions, frozen=True):
     scheduled: Days  # the rebalance dates, skipped or not
 
 
@@ -75,13 +102,3 @@ def differing_choices(
             if dates & chosen and differing_assets(wanted, allocation, tolerance):
                 found |= dates & chosen
     return found
-
-
-def carried(branches: list[Branch], rebalances: Days, within: Days) -> dict[Allocation, Days]:
-    """Each allocation, from the rebalance dates that chose it until the next one."""
-    chosen: dict[Allocation, Days] = {}
-    for branch in branches:
-        if on := branch.chosen & rebalances:
-            chosen[branch.allocation] = chosen.get(branch.allocation, 0) | on
-    between = within ^ rebalances
-    return {allocation: days.carry(on, between) for allocation, on in chosen.items()}

@@ -5,9 +5,9 @@ from functools import lru_cache
 import numpy as np
 
 from parity_pipeline import days
-from parity_pipeline.days import Days
+from parity_pipeline.assets import Allocation
 from parity_pipeline.engines.market import Market
-from parity_pipeline.livefolio.decisions import Decisions
+from parity_pipeline.livefolio.decisions import Decisions, Walk
 from parity_pipeline.livefolio.features import DatedFeatures, FeatureTable
 from parity_pipeline.livefolio.v03.engine import V03Engine
 from parity_pipeline.livefolio.v04.engine import V04Engine
@@ -24,29 +24,38 @@ class Evaluators:
         self.table = FeatureTable(market.prices)
         self.features = DatedFeatures(self.table, market.timeline)
         self.v03, self.v04 = V03Engine(self.features), V04Engine(self.features)
-        self._allocations = lru_cache(_REMEMBERED)(Allocations.of)
-        self._holdings = lru_cache(_REMEMBERED)(self._number_rows)
+        self._table_of = lru_cache(_REMEMBERED)(Allocations.of)
+        self._rows_of_branches = lru_cache(_REMEMBERED)(self._number_branches)
+        self._holdings = lru_cache(_REMEMBERED)(self._hold)
 
     def to_targets(self, decisions: Decisions) -> Targets:
-        held = decisions.holdings
-        if () in held:  # all cash is row 0 of every table
-            held = {allocation: dates for allocation, dates in held.items() if allocation}
+        walk = decisions.walk
+        allocations, rows = self._rows_of_branches(decisions.allocations)
         return Targets(
             timeline=self._timeline,
-            allocations=self._allocations(tuple(held)),
-            holdings=self._holdings(*held.values()),
-            present=decisions.present,
-            stated=decisions.present,
+            allocations=allocations,
+            holdings=self._holdings(walk, rows),
+            present=walk.present,
+            stated=walk.present,
             is_daily=True,
-            rebalances=decisions.rebalances,
+            rebalances=walk.rebalances,
             trace=decisions,
         )
 
-    def _number_rows(self, *held: Days) -> Holdings:
-        rows = np.zeros(len(self._timeline), np.min_scalar_type(len(held)))
-        for row, dates in enumerate(held, 1):
-            np.putmask(rows, days.to_flags(dates, len(rows)), row)
-        return Holdings(rows)
+    def _number_branches(self, allocations: tuple[Allocation, ...]) -> tuple[Allocations, tuple[int, ...]]:
+        """The table, and each branch's row. In order, so that a strategy and its port share the table."""
+        distinct = sorted({(), *allocations})
+        rows = {allocation: row for row, allocation in enumerate(distinct)}
+        return self._table_of(tuple(distinct[1:])), tuple([rows[allocation] for allocation in allocations])
+
+    def _hold(self, walk: Walk, rows: tuple[int, ...]) -> Holdings:
+        """Each binary digit of the row that holds is a set of dates."""
+        length, kind = len(self._timeline), np.min_scalar_type(max(rows))
+        numbered = np.zeros(length, kind)
+        for digit in range(max(rows).bit_length()):
+            chosen = days.union([dates for row, dates in zip(rows, walk.chosen, strict=True) if row >> digit & 1])
+            numbered += days.to_flags(walk.held(chosen), length).view(np.uint8) * kind.type(1 << digit)
+        return Holdings(numbered)
 
 
 def evaluators(market: Market) -> Evaluators:

@@ -33,4 +33,4 @@ def on_xnys(
     if settings.options.calendar or own_calendar:
         raise InputError(f"calendar: the livefolio engines run on XNYS only, so this cannot follow {calendar.name}")
     note = f"Checked on XNYS and not on the project's {calendar.name}: the livefolio engines run on XNYS only"
-    return replace(options, calendar=XNYS.name), (note,)
+    return replace(options, calendar=None), (note,)

@@ -57,14 +57,13 @@ def causes_of_cells(
 
 def days_with_foreign_weights(old: Decisions, new: Decisions, within: Days, tolerance: float) -> Days:
     """Where the new side holds something that is none of the old side's allocations."""
-    known = {branch.allocation for branch in old.trace.branches}
-    return days.union(
-        held & within
-        for allocation, held in new.holdings.items()
-        if held & within
-        and allocation not in known
-        and all(differing_assets(other, allocation, tolerance) for other in known)
+    known = set(old.allocations)
+    foreign = days.union(
+        chosen
+        for allocation, chosen in new.trace.decisions
+        if allocation not in known and chosen and all(differing_assets(other, allocation, tolerance) for other in known)
     )
+    return new.walk.held(foreign) & within
 
 
 def same_band(one: Comparison, other: Comparison) -> bool:

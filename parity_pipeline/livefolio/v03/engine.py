@@ -7,11 +7,11 @@ import numpy as np
 
 from parity_pipeline import days
 from parity_pipeline.days import Days
-from parity_pipeline.livefolio.decisions import Bounds, Branch, Step, Trace, V03Decisions, carried
+from parity_pipeline.livefolio.decisions import Bounds, Step, V03Decisions, Walk
 from parity_pipeline.livefolio.features import DatedFeatures, cache_slots
 from parity_pipeline.livefolio.indicators import calendar_values
 from parity_pipeline.livefolio.terms import RATES, Band, CalendarField, Comparison, Feature, Operand
-from parity_pipeline.livefolio.v03.schema import Frequency, Strategy
+from parity_pipeline.livefolio.v03.schema import Frequency, Strategy, rule_place, signal_place
 from parity_pipeline.prices.model import Closes
 
 _MONTHS = {"Monthly": 1, "Bi-monthly": 2, "Quarterly": 3, "Every 4 Months": 4, "Semiannually": 6, "Yearly": 12}
@@ -35,31 +35,48 @@ class V03Engine:
     def __init__(self, market: DatedFeatures) -> None:
         self._market = market
         self.values = lru_cache(cache_slots(len(market.timeline)))(self._values)
+        self._walk = lru_cache(4096)(self._compute_walk)
         self._signal = lru_cache(65_536)(self._compute_signal)
         self._schedule = lru_cache(8192)(self._compute_schedule)
         self._calendar = lru_cache(8192)(self._compute_calendar)
         self._periods = lru_cache(None)(self._compute_periods)
 
     def run(self, strategy: Strategy, in_range: Days) -> V03Decisions:
-        read = frozenset([feature.symbol for feature in strategy.features])
-        trading_days, covered = self._calendar(read, strategy.held, in_range)
-        rebalances, present, unfinished, moved = self._schedule(trading_days, strategy.frequency, strategy.offset)
-        steps, branches, undecided = [], [], trading_days
-        for index, rule in enumerate(strategy.rules):
+        signals, allocations = zip(*[(rule.signals, rule.allocation) for rule in strategy.rules], strict=True)
+        walk, bounds = self._walk(
+            signals, strategy.held, strategy.frequency, strategy.offset, strategy.is_stored, in_range
+        )
+        return V03Decisions(walk, allocations, bounds)
+
+    def _compute_walk(
+        self,
+        rules: tuple[tuple[Comparison, ...], ...],
+        held: frozenset[str],
+        frequency: Frequency,
+        offset: int,
+        is_stored: bool,
+        in_range: Days,
+    ) -> tuple[Walk, Bounds]:
+        features = [feature for signals in rules for signal in signals for feature in signal.features]
+        trading_days, covered = self._calendar(frozenset([feature.symbol for feature in features]), held, in_range)
+        rebalances, present, unfinished, moved = self._schedule(trading_days, frequency, offset)
+        steps, chosen, undecided = [], [], trading_days
+        for index, signals in enumerate(rules):
             matching = undecided
-            for number, signal in enumerate(rule.signals):
+            for number, signal in enumerate(signals):
                 # A threshold or a calendar type has a value on trading days only, so a band on one starts with them.
                 countable = trading_days if signal.band and len(signal.features) < 2 else _EVERY_DAY
                 result = self._signal(signal, countable)
-                steps.append(Step(strategy.signal_place(index, number), signal, matching, *result))
+                steps.append(Step(signal_place(index, number, is_stored=is_stored), signal, matching, *result))
                 matching &= result.true
-            branches.append(Branch(strategy.rule_place(index), rule.allocation, matching))
+            chosen.append(matching)
             undecided ^= matching
-        finished = covered & days.before(unfinished) if unfinished is not None else covered
-        bounds = Bounds(trading_days, covered, finished, moved, self._ready(strategy, trading_days))
-        return V03Decisions(
-            present, carried(branches, rebalances, in_range), rebalances, Trace(steps, branches), bounds
+        places = [rule_place(index, is_stored=is_stored) for index in range(len(rules))]
+        walk = Walk(
+            steps=steps, places=places, chosen=chosen, rebalances=rebalances, present=present, in_range=in_range
         )
+        finished = covered & days.before(unfinished) if unfinished is not None else covered
+        return walk, Bounds(trading_days, covered, finished, moved, self._ready(features, trading_days))
 
     @staticmethod
     def edges(band: Band, level: Any) -> tuple[Any, Any]:
@@ -130,9 +147,9 @@ class V03Engine:
             return (dates.astype(np.int64) + 3) // 7  # day 0 is a Thursday
         return dates.astype("datetime64[M]").astype(np.int64) // _MONTHS[frequency]
 
-    def _ready(self, strategy: Strategy, trading_days: Days) -> int | None:
-        ready = 0 if strategy.features else max(days.first(trading_days), 0)
-        for feature in strategy.features:
+    def _ready(self, features: list[Feature], trading_days: Days) -> int | None:
+        ready = 0 if features else max(days.first(trading_days), 0)
+        for feature in features:
             if (first := self._market.first_value(feature)) is None:
                 return None
             ready = max(ready, first)

@@ -40,11 +40,19 @@ class Strategy(Struct, frozen=True, gc=False):
         return self.has_delay and self.delay_applied is None
 
     def rule_place(self, rule: int) -> str:
-        return f"rules.definition[{rule}]" if self.is_stored else f"rules[{rule}]"
+        return rule_place(rule, is_stored=self.is_stored)
 
     def signal_place(self, rule: int, signal: int) -> str:
-        """Its rule's place, a dot, and one more step."""
-        return f"rules.definition[{rule}].signalIds[{signal}]" if self.is_stored else f"rules[{rule}].when[{signal}]"
+        return signal_place(rule, signal, is_stored=self.is_stored)
+
+
+def rule_place(rule: int, *, is_stored: bool) -> str:
+    return f"rules.definition[{rule}]" if is_stored else f"rules[{rule}]"
+
+
+def signal_place(rule: int, signal: int, *, is_stored: bool) -> str:
+    """Its rule's place, a dot, and one more step."""
+    return f"rules.definition[{rule}].signalIds[{signal}]" if is_stored else f"rules[{rule}].when[{signal}]"
 
 
 def parse_strategy(file: File, delay_applied: bool | None = None) -> Strategy:

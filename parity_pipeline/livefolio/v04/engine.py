@@ -9,10 +9,10 @@ import pandas as pd
 
 from parity_pipeline import days
 from parity_pipeline.days import Days
-from parity_pipeline.livefolio.decisions import Branch, Step, Trace, V04Decisions, carried
+from parity_pipeline.livefolio.decisions import Step, V04Decisions, Walk
 from parity_pipeline.livefolio.features import DatedFeatures, cache_slots
 from parity_pipeline.livefolio.terms import Band, CalendarField, Comparison, Feature, Operand
-from parity_pipeline.livefolio.v04.schema import Frequency, Leaf, Node, Spec
+from parity_pipeline.livefolio.v04.schema import Frequency, Outline, Spec
 from parity_pipeline.prices.model import Closes
 
 OPERATORS = {"gt": operator.gt, "lt": operator.lt, "gte": operator.ge, "lte": operator.le, "eq": operator.eq}
@@ -40,18 +40,29 @@ class V04Engine:
         self.values = lru_cache(cache_slots(len(market.timeline)))(self._values)
         self.period_ends = lru_cache(None)(self._period_ends)
         self._latest_bar = lru_cache(1024)(self._compute_latest_bar)
+        self._walk = lru_cache(4096)(self._compute_walk)
         self._plain = lru_cache(65_536)(self._compute_plain)
         self._banded = lru_cache(16_384)(self._compute_banded)
         self._band_tests = lru_cache(16_384)(self._compute_band_tests)
 
     def run(self, spec: Spec, in_range: Days) -> V04Decisions:
-        scheduled = rebalances = self.period_ends(spec.frequency) & in_range
-        for feature in spec.features:
+        walk, scheduled = self._walk(spec.outline, spec.features, spec.frequency, in_range)
+        return V04Decisions(walk, spec.allocations, scheduled)
+
+    def _compute_walk(
+        self, outline: Outline, features: tuple[Feature, ...], frequency: Frequency, in_range: Days
+    ) -> tuple[Walk, Days]:
+        scheduled = rebalances = self.period_ends(frequency) & in_range
+        for feature in features:
             first = self._market.first_value(feature)
             rebalances = 0 if first is None else days.since(rebalances, first)
-        trace = self._decide(spec.root, rebalances)
-        present = in_range & ~days.before(days.first(rebalances)) if rebalances else 0
-        return V04Decisions(present, carried(trace.branches, rebalances, in_range), rebalances, trace, scheduled)
+        steps, chosen = self._decide(outline, rebalances)
+        places = [place for place, comparison, _ in outline if comparison is None]
+        present = days.since(in_range, days.first(rebalances)) if rebalances else 0
+        walk = Walk(
+            steps=steps, places=places, chosen=chosen, rebalances=rebalances, present=present, in_range=in_range
+        )
+        return walk, scheduled
 
     @staticmethod
     def edges(band: Band, level: Any) -> tuple[Any, Any]:
@@ -59,33 +70,34 @@ class V04Engine:
         high = level * (1 + band.width / 100) if band.relative else level + band.width
         return low, high
 
-    def _decide(self, root: Node, rebalances: Days) -> Trace:
-        """Walk all dates at once.
+    def _decide(self, outline: Outline, rebalances: Days) -> tuple[list[Step], list[Days]]:
+        """Walk all dates at once, for each fork's step and each leaf's dates.
 
         A band's results depend on when it was visited, and that may depend on other bands. Both look
         only at earlier dates, so walking again with the last walk's visits settles ever later dates.
         """
         assumed: dict[str, Days] = {}
         while True:
-            trace = Trace([], [])
+            steps, chosen = [], []
             visits: dict[str, Days] = {}
-            pending = [(root, rebalances)]
-            while pending:
-                node, reached = pending.pop()
-                if isinstance(node, Leaf):
-                    trace.branches.append(Branch(node.place, node.allocation, reached))
+            pending = [rebalances]
+            for place, comparison, memory in outline:
+                reached = pending.pop()
+                if comparison is None:
+                    chosen.append(reached)
                     continue
-                if node.memory is None:
-                    step = Step(node.place, node.comparison, reached, self._plain(node.comparison))
+                if memory is None:
+                    step = Step(place, comparison, reached, self._plain(comparison))
                 else:
-                    visits[node.memory] = visits.get(node.memory, 0) | reached
-                    outcome = self._banded(node.comparison, assumed.setdefault(node.memory, rebalances))
-                    step = Step(node.place, node.comparison, reached, *outcome)
-                trace.steps.append(step)
+                    visits[memory] = visits.get(memory, 0) | reached
+                    step = Step(
+                        place, comparison, reached, *self._banded(comparison, assumed.setdefault(memory, rebalances))
+                    )
+                steps.append(step)
                 taken = reached & step.true
-                pending += ((node.otherwise, reached ^ taken), (node.then, taken))
+                pending += (reached ^ taken, taken)
             if visits == assumed:
-                return trace
+                return steps, chosen
             assumed = visits
 
     def _compute_plain(self, comparison: Comparison) -> Days:

@@ -40,6 +40,8 @@ class Fork(Struct, frozen=True, gc=False):
 
 
 Node: TypeAlias = Leaf | Fork
+# A tree less its weights, each fork before its `then` and its `else`: a place and, for a fork, its condition.
+Outline: TypeAlias = tuple[tuple[str, Comparison | None, str | None], ...]
 
 
 class Spec(Struct, frozen=True, gc=False):
@@ -47,6 +49,8 @@ class Spec(Struct, frozen=True, gc=False):
     feature_ids: tuple[str, ...]
     features: tuple[Feature, ...]
     root: Node
+    outline: Outline
+    allocations: tuple[Allocation, ...]  # of the leaves, in the outline's order
     assets: dict[str, str]  # id → name
     unchecked: tuple[str, ...]  # what a held synthetic says that targets do not show
     untradable: tuple[str, ...] = ()  # each target that the SDK would not place, with its place and the reason
@@ -81,6 +85,8 @@ def parse_spec(file: File) -> Spec:
         feature_ids=tuple(features),
         features=tuple(features.values()),
         root=root,
+        outline=tuple(tree.outline),
+        allocations=tuple(tree.allocations),
         assets=assets.names,
         unchecked=tuple(tree.unchecked),
         untradable=tuple(tree.untradable),
@@ -168,15 +174,15 @@ class _Tree:
     def __init__(self, features: dict[str, Feature], assets: _Assets) -> None:
         self._features, self._assets = features, assets
         self._bands: dict[str, tuple[Comparison, str]] = {}
-        self._nodes = 0
+        self.outline: list[tuple[str, Comparison | None, str | None]] = []
+        self.allocations: list[Allocation] = []
         self.unchecked: dict[str, None] = {}
         self.untradable: list[str] = []
 
     def node(self, raw: IfEntry | AllocateEntry, place: str, depth: int) -> Node:
-        self._nodes += 1
         if depth > limits.TREE_DEPTH:
             raise Misplaced("rules", f"nested deeper than the limit of {limits.TREE_DEPTH}")
-        if self._nodes > limits.TREE_NODES:
+        if len(self.outline) >= limits.TREE_NODES:
             raise Misplaced("rules", f"more nodes than the limit of {limits.TREE_NODES:,}")
         if isinstance(raw, AllocateEntry):
             return self._leaf(raw.weights, place)
@@ -186,6 +192,7 @@ class _Tree:
         if cond.tolerance is not UNSET:
             comparison = Comparison(left, cond.op, right, Band(cond.tolerance.value, cond.tolerance.mode == "relative"))
             memory = self._memory(cond, comparison, f"{place}.cond")
+        self.outline.append((place, comparison, memory))
         then = self.node(raw.then, f"{place}.then", depth + 1)
         return Fork(place, comparison, memory, then, self.node(raw.otherwise, f"{place}.else", depth + 1))
 
@@ -199,6 +206,8 @@ class _Tree:
         for held, note in self._assets.unchecked.items():
             if weights.get(held):
                 self.unchecked[note] = None
+        self.outline.append((place, None, None))
+        self.allocations.append(allocation)
         return Leaf(place, allocation)
 
     def _operand(self, raw: float | RefEntry, place: str, key: str) -> Operand:
