@@ -114,6 +114,7 @@ def test_a_history_of_allocation_ids_is_checked(prices, is_nested):
     [
         ({"2020-06-05": 404}, "history: 2020-06-05: 404 is not the id of any entry"),
         ({"2020-06-05": 18, "2020-06-31": 18}, "history: '2020-06-31': not a date"),
+        ({"2020-06-05": None}, "history: 2020-06-05: None is not the id of any entry"),
         ({"1": HISTORY}, "history: holds no history of v03.json, which has the id"),
     ],
 )

@@ -3,7 +3,7 @@
 import codecs
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import msgspec
 from msgspec import UNSET, Raw
@@ -20,7 +20,8 @@ from parity_pipeline.livefolio.v03.entries import Hold, IndicatorEntry, RuleEntr
 Entry = TypeVar("Entry", bound=StoredEntry)
 
 _MOST_HOLDINGS = limits.DOCUMENT_BYTES // 8  # all that a list of rules has room for
-_HISTORY_DECODER = msgspec.json.Decoder(dict[str, Id | dict[str, Id]])
+_Cell: TypeAlias = Id | float | None  # wider than an id, so that a fault in one is named
+_HISTORY_DECODER = msgspec.json.Decoder(dict[str, _Cell | dict[str, _Cell]])
 
 
 def follow_ids(stored: StoredRules, *, delay_applied: bool) -> list[RuleEntry]:
