@@ -117,8 +117,8 @@ def test_check_can_say_which_passes_are_proved(parity):
     )
     assert run.status == 0
     assert "canonical passes, proved for all prices" in run.out
-    assert "wrong-unreached-branch passes, agrees on this history only" in run.out
-    assert [pair["proof"] for pair in read_report()["pairs"]] == ["proved", "unknown"]
+    assert "1 refuted on other prices" in run.out.splitlines()[0]
+    assert [pair["proof"] for pair in read_report()["pairs"]] == ["proved", "refuted"]
 
 
 def test_a_feature_on_a_symbol_that_may_list_later_is_refuted():
@@ -131,6 +131,7 @@ def test_a_feature_on_a_symbol_that_may_list_later_is_refuted():
 def test_an_untradable_port_is_refuted(name):
     (proof,) = prove(WRONG_PASSES / name, out="out").pairs
     assert (proof.proof, proof.reason.startswith("the SDK would not trade it: rules.weights")) == ("refuted", True)
+    assert "tradable" in check(WRONG_PASSES / name, Path("out", proof.counterexample)).pairs[0].failed_checks
 
 
 @pytest.mark.parametrize("name", ["band-late-range", "band-listed-later"])

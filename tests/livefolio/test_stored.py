@@ -102,8 +102,7 @@ def test_a_history_of_allocation_ids_is_checked(prices, is_nested):
 
     def failed_checks(history):
         history = {"1": {"2020-06-05": 0}, str(strategy["id"]): history} if is_nested else history
-        recording = json.loads(expand_history(file_of(history, "history"), file_of(strategy)).data)
-        return check(case("partial-cash", v03=strategy, v03_history=recording), prices).pairs[0].failed_checks
+        return check(case("partial-cash", v03=strategy, v03_history=history), prices).pairs[0].failed_checks
 
     (other,) = set(HISTORY.values()) - {HISTORY["2024-03-05"]}
     assert (failed_checks(HISTORY), failed_checks(HISTORY | {"2024-03-05": other})) == ([], ["history_agrees"])
