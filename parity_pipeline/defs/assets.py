@@ -2,131 +2,125 @@
 
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import dagster as dg
 
-from parity_pipeline.defs import checks, metadata, steps
-from parity_pipeline.defs.project import Project, failing
-from parity_pipeline.gate.stages import Gate
-from parity_pipeline.pairs.pair import read_pair
-from parity_pipeline.parallel import Runner
-from parity_pipeline.prices.ingest import ingest
-from parity_pipeline.prices.model import Prices, RawPrices
-from parity_pipeline.prices.validation import validate
+from parity_pipeline.admission import PriceSets
+from parity_pipeline.defs import checks, metadata, price_checks, values, verdict
+from parity_pipeline.defs.resources import Resources
+from parity_pipeline.defs.values import ClippedPairs, Features, Pairs, RawPriceSets, SideRuns
+from parity_pipeline.pairs.finding import read_pairs, start_functions
 from parity_pipeline.report.output import write_reports
-from parity_pipeline.report.result import Report
-from parity_pipeline.report.terminal import plain_text
-from parity_pipeline.tasks.check import episodes_told
+from parity_pipeline.tasks.check import report_of
+from parity_pipeline.tasks.price_sets import ingest_sets, validate_sets
 
-# Dagster would check every item of a typed list or dict, at each step that takes it.
-Table = Any
-
-_stage = partial(dg.asset, io_manager_key="tables", group_name="parity", kinds={"parquet"})
+_GROUP = "parity"
 
 
-@_stage
-def raw_fixtures(project: dg.ResourceParam[Project]) -> dg.Output[RawPrices]:
-    """Each symbol's closes as its file has them, with the files' hashes. Nothing is fetched."""
-    raw = ingest(project.price_files)
-    return dg.Output(raw, metadata=metadata.of_prices(raw))
-
-
-@_stage
-def strategy_pairs(project: dg.ResourceParam[Project]) -> dg.Output[Table]:
-    """A row for each pair: both strategies and the range, or why it cannot be read."""
-    pairs = [read_pair(source, project.settings) for source in project.sources]
-    return dg.Output(pairs, metadata=metadata.of_pairs(pairs))
-
-
-@_stage(check_specs=checks.PRICE_CHECKS)
-def price_tables(project: dg.ResourceParam[Project], raw_fixtures: RawPrices, strategy_pairs: Table) -> Iterator[Any]:
-    """A row for each symbol and XNYS session, validated by Pandera."""
-    prices = validate(raw_fixtures, project.settings.accept)
-    yield dg.Output(prices, metadata=metadata.of_prices(prices))
-    yield from checks.price_checks(Gate(prices, project.settings), strategy_pairs)
-
-
-@_stage
-def features(project: dg.ResourceParam[Project], price_tables: Prices, strategy_pairs: Table) -> dg.Output[Table]:
-    """A row for each distinct indicator that any pair reads, with a value for each bar."""
-    needed = steps.needed_features(Gate(price_tables, project.settings), strategy_pairs)
-    return dg.Output(needed, metadata=metadata.of_features(needed))
-
-
-def _targets_asset(name: str, version: str, step: Any) -> dg.AssetsDefinition:
-    @_stage(name=name, description=f"A row for each pair: its target history under {version}, over the whole range.")
-    def targets(
-        project: dg.ResourceParam[Project],
-        cluster: dg.ResourceParam[Runner],
-        price_tables: Prices,
-        features: Table,
-        strategy_pairs: Table,
-    ) -> dg.Output[Table]:
-        with failing(project.settings):
-            histories = cluster.map(step, Gate(price_tables, project.settings, features), list(zip(strategy_pairs)))
-        return dg.Output(histories, metadata=metadata.of_targets(histories))
-
-    return targets
-
-
-@_stage
-def clipped_targets(
-    project: dg.ResourceParam[Project],
-    price_tables: Prices,
-    strategy_pairs: Table,
-    v03_targets: Table,
-    v04_targets: Table,
-) -> dg.Output[Table]:
-    """A row for each pair: the dates that are compared, and those that each allowance removed."""
-    given = list(zip(strategy_pairs, v03_targets, v04_targets, strict=True))
-    windows = Runner().map(steps.window_step, Gate(price_tables, project.settings), given)
-    return dg.Output(windows, metadata=metadata.of_windows(windows))
-
-
-def parity_report(
-    context: dg.AssetExecutionContext,
-    project: dg.ResourceParam[Project],
-    cluster: dg.ResourceParam[Runner],
-    price_tables: Prices,
-    strategy_pairs: Table,
-    features: Table,
-    v03_targets: Table,
-    v04_targets: Table,
-    clipped_targets: Table,
-) -> Iterator[Any]:
-    settings = project.settings
-    given = list(zip(strategy_pairs, v03_targets, v04_targets, clipped_targets, strict=True))
-    step = partial(steps.report_step, told=episodes_told(len(given)))
-    with failing(settings):
-        report = write_reports(
-            Report(cluster.map(step, Gate(price_tables, settings, features), given), settings, price_tables)
-        )
-    if report and context.selected_asset_keys:
-        yield dg.MaterializeResult(asset_key="parity_report", metadata=metadata.of_report(report))
-    selected = {key.name for key in context.selected_asset_check_keys}
-    yield from (result for result in checks.report_checks(report) if result.check_name in selected)
-    if not report:
-        raise dg.Failure(plain_text(report), metadata.of_report(report), allow_retries=False)
-    context.log.info(plain_text(report))
-
-
-def build_assets(*, prove: bool) -> list[Any]:
-    report = dg.AssetSpec(
-        "parity_report",
-        deps=["price_tables", "strategy_pairs", "features", "v03_targets", "v04_targets", "clipped_targets"],
-        description="The verdict. It materializes only when every pair passes; the reports are written either way.",
-        group_name="parity",
-        skippable=True,
+def build_assets(resources: Resources) -> list[dg.AssetsDefinition]:
+    table = partial(
+        dg.asset,
+        required_resource_keys=resources.keys,
+        io_manager_key=resources.tables_key,
+        group_name=_GROUP,
+        kinds={"parquet"},
     )
+
+    @table()
+    def raw_fixtures(context: dg.AssetExecutionContext) -> dg.Output[RawPriceSets]:
+        """Each symbol's closes as its file has them, with the files' hashes. Nothing is fetched."""
+        project = resources.project(context)
+        with project.checking():
+            raw = ingest_sets(project.settings, project.found, project.ingest)
+        return dg.Output(RawPriceSets(raw), metadata=metadata.of_prices(raw))
+
+    @table()
+    def strategy_pairs(context: dg.AssetExecutionContext) -> dg.Output[Pairs]:
+        """A row for each pair: its sides, calendar and range, or why it cannot be read."""
+        project = resources.project(context)
+        with project.checking():
+            start_functions(project.found)
+            pairs = read_pairs(project.found, project.settings)
+        return dg.Output(Pairs(pairs), metadata=metadata.of_pairs(pairs))
+
+    @table(check_specs=price_checks.SPECS)
+    def price_tables(
+        context: dg.AssetExecutionContext, raw_fixtures: RawPriceSets, strategy_pairs: Pairs
+    ) -> Iterator[dg.Output[PriceSets] | dg.AssetCheckResult]:
+        """A close for each symbol and session, validated by Pandera."""
+        project = resources.project(context)
+        with project.checking():
+            prices = validate_sets(raw_fixtures.by_calendar, project.settings, project.found, project.ingest)
+            results = price_checks.results(prices, strategy_pairs.pairs, project.settings)
+        yield dg.Output(prices, metadata=metadata.of_prices(prices.by_calendar))
+        yield from results
+
+    @table()
+    def features(
+        context: dg.AssetExecutionContext, price_tables: PriceSets, strategy_pairs: Pairs
+    ) -> dg.Output[Features]:
+        """Each distinct indicator that a livefolio strategy reads, on each date."""
+        project = resources.project(context)
+        with project.checking():
+            known = values.indicators(price_tables, strategy_pairs)
+            admitted = values.admit(price_tables, strategy_pairs, project.settings, known)
+        return dg.Output(admitted, metadata={"features": len(known)})
+
+    @table()
+    def v03_targets(context: dg.AssetExecutionContext, features: Features) -> dg.Output[SideRuns]:
+        """The targets of each pair's old side, whatever its engine, over the whole range."""
+        with resources.project(context).checking():
+            runs = resources.cluster(context).runner.map(values.run_old, features.gate, features.admitted)
+        return dg.Output(SideRuns(features.gate, runs), metadata=metadata.of_pairs(runs))
+
+    @table()
+    def v04_targets(context: dg.AssetExecutionContext, features: Features) -> dg.Output[SideRuns]:
+        """The targets of each pair's new side, whatever its engine, over the whole range."""
+        with resources.project(context).checking():
+            runs = resources.cluster(context).runner.map(values.run_new, features.gate, features.admitted)
+        return dg.Output(SideRuns(features.gate, runs), metadata=metadata.of_pairs(runs))
+
+    @table()
+    def clipped_targets(
+        context: dg.AssetExecutionContext, v03_targets: SideRuns, v04_targets: SideRuns
+    ) -> dg.Output[ClippedPairs]:
+        """Both sides' targets in the window that is compared."""
+        with resources.project(context).checking():
+            pairs = values.clip(v03_targets, v04_targets)
+        return dg.Output(pairs, metadata=metadata.of_windows(pairs.clipped))
+
+    @dg.multi_asset(
+        specs=[
+            dg.AssetSpec(
+                checks.REPORT,
+                deps=["clipped_targets"],
+                description="The verdict. It materializes only when every pair passes; reports are written either way.",
+                group_name=_GROUP,
+                skippable=True,
+            )
+        ],
+        check_specs=checks.SPECS,
+        required_resource_keys=resources.keys,
+        can_subset=True,  # which lets a check that did not run have no result
+    )
+    def parity_report(context: dg.AssetExecutionContext, clipped_targets: ClippedPairs) -> Iterator[verdict.Event]:
+        project, gate = resources.project(context), clipped_targets.gate
+        with project.checking():
+            checked = resources.cluster(context).runner.map(values.conclude, gate, clipped_targets.clipped)
+            report = report_of(checked, project.found, gate.prices, project.settings)
+            write_reports(report)
+            events = verdict.events(report, context)
+        yield from events
+        if not report:
+            raise verdict.failure(report)
+
     return [
         raw_fixtures,
         strategy_pairs,
         price_tables,
         features,
-        _targets_asset("v03_targets", "v0.3", steps.v03_step),
-        _targets_asset("v04_targets", "v0.4", steps.v04_step),
+        v03_targets,
+        v04_targets,
         clipped_targets,
-        # Subsetting is what lets a check that did not run have no result.
-        dg.multi_asset(specs=[report], check_specs=checks.report_specs(prove=prove), can_subset=True)(parity_report),
+        parity_report,
     ]

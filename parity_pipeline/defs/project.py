@@ -1,76 +1,86 @@
-"""A run's inputs, read once."""
+"""A run's inputs, read once, and what becomes of a fault in them."""
 
 import hashlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
-from pathlib import Path
-from typing import Any
 
 import dagster as dg
 import msgspec
-from msgspec.structs import replace
 
 from parity_pipeline import __version__
+from parity_pipeline.calendars import Calendar
+from parity_pipeline.defs import launchpad, verdict
 from parity_pipeline.errors import InputError
-from parity_pipeline.pairs.sources import Source, find_sources
-from parity_pipeline.prices.ingest import PriceFiles, find_prices
-from parity_pipeline.report.output import reporting_errors
-from parity_pipeline.settings import Settings, load_settings
+from parity_pipeline.pairs.finding import Found, find_pairs
+from parity_pipeline.pairs.pair import Pair
+from parity_pipeline.parallel import fewer_collections
+from parity_pipeline.prices.ingest import PriceFiles, find_prices, ingest
+from parity_pipeline.prices.model import RawPrices
+from parity_pipeline.report.output import replacing_reports
+from parity_pipeline.report.result import Result
+from parity_pipeline.settings import CloseKind, Settings
 
 
 class Project:
-    """`overrides` are the Launchpad's. Files are read on first use, so that a fault in one fails a step."""
+    """Files are read on first use, so that a fault in one fails a step, with its message."""
 
-    def __init__(self, overrides: Mapping[str, Any], run_id: str) -> None:
-        self.overrides, self._run_id = dict(overrides), run_id
+    def __init__(self, overrides: Mapping[str, object], instance: dg.DagsterInstance, run_id: str) -> None:
+        self.overrides, self.instance, self.run_id = overrides, instance, run_id
 
     @cached_property
     def settings(self) -> Settings:
-        given = self.overrides.get
-        out = Path(given("out")) if given("out") else None  # type: ignore[arg-type]
-        with failing(Settings(out=out)):
-            settings = load_settings(
-                Path(self.overrides["config"]) if given("config") else None,
-                pairs=given("pairs"),
-                prices=given("prices"),
-                tolerance=given("tolerance"),
-                out=out,
-                start=given("from"),
-                end=given("to"),
-                as_of=given("as_of"),
-                prove=given("prove"),
-                mismatches=given("mismatches"),
-            )
-        return replace(settings, out=settings.out or settings.default_out)
+        return launchpad.settings_with(self.overrides)
 
     @cached_property
-    def sources(self) -> list[Source]:
-        with failing(self.settings):
-            return find_sources(self.settings.pairs)
+    def found(self) -> list[Found]:
+        return find_pairs(self.settings)
+
+    def ingest(self, calendar: Calendar, closes: CloseKind) -> RawPrices:
+        return ingest(self._price_files, calendar, closes)
 
     @cached_property
-    def price_files(self) -> PriceFiles:
-        with failing(self.settings):
-            return find_prices(self.settings)
+    def digests(self) -> dict[str, str]:
+        """Of each input on which a table or the verdict depends."""
+        settings, prices = self.settings, self._price_files
+        named = [one for one in self.found if isinstance(one, Pair)]
+        inputs = {
+            "pairs": (settings.pairs, [one for one in self.found if not isinstance(one, Pair)]),
+            "the files of named pairs": [(pair.old.digest, pair.new.digest) for pair in named],
+            "prices": (
+                [(file.path, file.sha256, name) for file, name in prices.files],
+                prices.is_fallback,
+                prices.notes,
+            ),
+            "from": (settings.start, settings.default_start),
+            "to": (settings.end, settings.default_end),
+            "tolerance": (settings.tolerance, settings.is_tolerance_given),
+            "as_of": settings.as_of,
+            "closes": settings.closes,
+            "the calendar or reading options": (settings.options, settings.default_options),
+            "accept": (settings.accept.dates, [sorted(group) for group in settings.accept.same_closes]),
+            "engines": settings.engines,
+            "version": __version__,
+        }
+        return {name: _digest(value)[:16] for name, value in inputs.items()}
 
     @cached_property
     def fingerprint(self) -> str:
-        """Of all that a stored table depends on."""
-        settings = self.settings
-        ranges = (settings.start, settings.end, settings.default_start, settings.default_end)
-        # What a command prints can change while every file stays the same, so its tables serve one run only.
-        run = self._run_id if settings.engines.v03 or settings.engines.v04 else None
-        prices = [(file.path, file.sha256, symbol) for file, symbol in self.price_files.files]
-        inputs = (__version__, run, ranges, settings.tolerance, settings.accept, prices, self.price_files.is_fallback)
-        return hashlib.sha256(msgspec.msgpack.encode((inputs, self.sources), order="deterministic")).hexdigest()[:32]
+        return _digest(self.digests)[:32]
+
+    @contextmanager
+    def checking(self) -> Iterator[None]:
+        """For each of the gate's steps. It clears the earlier verdict, and makes bad input the run's verdict."""
+        try:
+            with replacing_reports(launchpad.out_folder(self.overrides)), fewer_collections():
+                yield
+        except InputError as error:
+            raise verdict.refusal(Result([], Settings(), error=str(error)), self.instance, self.run_id) from None
+
+    @cached_property
+    def _price_files(self) -> PriceFiles:
+        return find_prices(self.settings)
 
 
-@contextmanager
-def failing(settings: Settings) -> Iterator[None]:
-    """Bad input fails the step with its message, and replaces any earlier report."""
-    try:
-        with reporting_errors(settings):
-            yield
-    except InputError as error:
-        raise dg.Failure(str(error), allow_retries=False) from None
+def _digest(value: object) -> str:
+    return hashlib.sha256(msgspec.msgpack.encode(value, enc_hook=str, order="deterministic")).hexdigest()

@@ -25,13 +25,17 @@ def cache_slots(length: int) -> int:
 class FeatureTable:
     """`values(feature)` has one value for each of the symbol's own bars. Delays are left to the engines."""
 
-    def __init__(self, prices: Prices, known: Mapping[Feature, Closes] | None = None) -> None:
+    def __init__(self, prices: Prices) -> None:
         self.prices = prices
-        self._known = known or {}
+        self._known: Mapping[Feature, Closes] = {}
         slots = cache_slots(max((len(bars.dates) for bars in prices.series.values()), default=0))
         self.values = lru_cache(slots)(self._values)
         self.closes = lru_cache(slots)(self._closes)
         self._refusals: dict[Feature, str | None] = {}
+
+    def adopt(self, known: Mapping[Feature, Closes]) -> None:
+        """Take values that were already worked out from the same prices."""
+        self._known = known
 
     def require(self, feature: Feature) -> None:
         """Raise InputError unless the prices suit `feature`, whose symbol they must have."""

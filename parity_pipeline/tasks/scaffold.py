@@ -1,6 +1,7 @@
 """Starting a project: its files, and the Dagster instance behind `parity ui`."""
 
 import os
+import socket
 import sys
 from collections.abc import Iterator
 from importlib.metadata import distribution
@@ -10,6 +11,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from parity_pipeline import sample
+from parity_pipeline.errors import InputError
 from parity_pipeline.io.files import write_file
 
 _STARTER = Path(__file__).parent / "starter"
@@ -40,6 +42,7 @@ def init_project(folder: Path) -> Iterator[tuple[Path, bool]]:
 
 def dagster_command(root: Path, config: Path | None, port: int) -> tuple[list[str], dict[str, str]]:
     """The arguments and environment that serve the project on loopback, with a lasting instance and no telemetry."""
+    _require_free(port)
     home = root / ".dagster"
     if not (home / "dagster.yaml").exists():
         write_file(home / "dagster.yaml", b"telemetry:\n  enabled: false\nnux:\n  enabled: false\n")
@@ -51,6 +54,15 @@ def dagster_command(root: Path, config: Path | None, port: int) -> tuple[list[st
     workspace = root / "workspace.yaml"
     location = ["-w", str(workspace if workspace.exists() else _STARTER / "workspace.yaml")]
     return [sys.executable, "-m", "dagster", "dev", *location, "-h", "127.0.0.1", "-p", str(port)], environment
+
+
+def _require_free(port: int) -> None:
+    """`dagster dev` would keep running without its web server, while the address showed some other project."""
+    try:
+        socket.create_server(("127.0.0.1", port)).close()
+    except OSError as error:
+        why = os.strerror(error.errno or 0).lower()
+        raise InputError(f"cannot serve on port {port}: {why}. Choose another with --port") from None
 
 
 def _git_url() -> bytes:

@@ -1,0 +1,1 @@
+"""Each asset's value as tables that people can read, and back."""
