@@ -89,6 +89,18 @@ def test_a_tie_with_a_rate_of_zero_is_found():
     assert prove(pair).pairs[0].proof == "refuted"
 
 
+@pytest.mark.parametrize(
+    ("name", "advice"),
+    [
+        ("yield-curve", "That is a bond holiday, which no edit avoids"),
+        ("wrong-rate-return-mode", 'set features[0].mode to "abs"'),
+        ("wrong-vix-band-mode", 'set rules.cond.tolerance.mode to "absolute"'),
+    ],
+)
+def test_the_explanation_s_advice(parity, name, advice):
+    assert advice in parity("explain", MACRO / name, "--prices", PRICES).out
+
+
 def test_a_refutation_names_the_bond_holiday():
     assert "on a bond holiday" in prove(MACRO / "yield-curve").pairs[0].reason
 
@@ -97,7 +109,8 @@ def test_a_port_of_a_calendar_strategy_fails_and_is_refuted(parity):
     pair = {"v03": json.loads((MACRO / "calendar-month/v03.json").read_text()), "v04": ALWAYS_SPY}
     folder = write_pair("seasonal", pair)
     assert parity("check", folder, "--prices", PRICES, "--out", "out").status == 1
-    assert "Month" in parity("explain", folder, "--prices", PRICES, "--date", "2021-06-01").out
+    explained = parity("explain", folder, "--prices", PRICES).out
+    assert ("v0.3 reads the Month and v0.4 cannot" in explained, "In v04.json" in explained) == (True, False)
     (proof,) = prove(folder).pairs
     assert (proof.proof, proof.reason) == ("refuted", "v0.3 reads the calendar, and v0.4 cannot")
 

@@ -64,3 +64,10 @@ def test_only_a_missing_period_end_moves_a_rebalance(missing, moved):
 @pytest.mark.parametrize("unlisted", [0, 3])
 def test_without_indicators_v03_is_ready_on_its_first_trading_day(unlisted):
     assert run("v03", WEEKLY, [None] * unlisted + [100] * 5).bounds.ready == unlisted
+
+
+def test_v03_has_no_target_before_its_first_bar():
+    bars = Bars(TIMELINE.dates[5:], np.full(len(TIMELINE) - 5, 100.0))
+    engine = V03Engine(DatedFeatures(FeatureTable(Prices({"SPY": bars}, Manifest())), TIMELINE))
+    decisions = engine.run(parse_strategy(File("v03", json.dumps(WEEKLY).encode())), days.before(5))
+    assert (decisions.present, decisions.rebalances) == (0, 0)

@@ -55,10 +55,13 @@ class Editor:
 
 
 def _feature_edits(place: str, has: Feature, needs: Feature) -> Iterator[str]:
-    if {has.kind, needs.kind} == {"return", "return_abs"}:
-        yield f'set {place}.mode to "pct" (it is "abs")'
-    elif has.kind != needs.kind:
-        yield f'set {place}.kind to "{needs.kind}" (it is "{has.kind.removesuffix("_abs")}")'
+    own_kind, wanted_kind = has.kind.removesuffix("_abs"), needs.kind.removesuffix("_abs")
+    if own_kind != wanted_kind:
+        yield f'set {place}.kind to "{wanted_kind}" (it is "{own_kind}")'
+    if needs.kind == "return_abs" and has.kind != "return_abs":
+        yield f'set {place}.mode to "abs", as v0.3 takes the return of a rate as a difference'
+    elif has.kind == "return_abs" and needs.kind != "return_abs":
+        yield f'set {place}.mode to "pct" (it is "abs")' if needs.kind == "return" else f"remove {place}.mode"
     if has.series != needs.series:
         synthetic = "" if needs.leverage is None else "a synthetic for "
         yield f"set {place}.asset to {synthetic}{needs.series} (it is {has.series})"

@@ -7,7 +7,8 @@ from typing import get_args
 from msgspec import Struct
 
 from parity_pipeline import days
-from parity_pipeline.assets import describe_allocation
+from parity_pipeline.assets import describe_allocation, is_interest_rate
+from parity_pipeline.calendars import XNYS
 from parity_pipeline.compare.episodes import Run
 from parity_pipeline.compare.sides import Sides
 from parity_pipeline.days import Days
@@ -82,6 +83,12 @@ class PortNarrator:
         compared = old.comparison if old else None, new.comparison if new else None
         if run.cause == "missing_bar":
             return Account([*lines, self._missing_bar(position)], [], *compared)
+        if fields := [
+            field for step in path_on(self._old.trace, position) for field in step.comparison.calendar_fields
+        ]:
+            return Account(
+                [*lines, f"v0.3 reads the {fields[0]} and v0.4 cannot, so no port comes near."], [], *compared
+            )
         remarks, edits = self._same_comparison(divergence, position)
         if divergence.same and not divergence.edits and (others := self._finder.miscopies(position)):
             remarks.append(f"Off this date's path the port differs from v0.3 too: {'; '.join(others)}.")
@@ -115,12 +122,18 @@ class PortNarrator:
         return bool(self._new.rebalances & days.before(position) & ~visits)
 
     def _missing_bar(self, position: int) -> str:
+        from parity_pipeline.prices.schema import required_sessions  # brings Pandera
+
         steps = path_on(self._old.trace, position) + path_on(self._new.trace, position)
         read = sorted({feature.symbol for step in steps for feature in step.comparison.features})
         missing = [symbol for symbol in read if not days.has(self._features.bars(symbol), position)]
+        day, advice = self._timeline[position], "Mend the prices."
+        if all(map(is_interest_rate, missing)) and not len(required_sessions(XNYS, day, day, is_rate=True)):
+            advice = "That is a bond holiday, which no edit avoids; if it is acceptable, waive the cause missing_bar."
+        has, its = ("have", "their") if missing[1:] else ("has", "its")
         return (
-            f"{', '.join(missing)} has no bar on {self._timeline[position]}: v0.3 reads its signals as false, "
-            "and v0.4 uses the bar before. Mend the prices."
+            f"{', '.join(missing)} {has} no bar on {day}: v0.3 reads {its} signals as false, "
+            f"and v0.4 uses the bar before. {advice}"
         )
 
     def _lost_day(self, position: int) -> str | None:
