@@ -14,7 +14,7 @@ from parity_pipeline.engines.recording.engine import RecordingEngine
 from parity_pipeline.engines.recording.placing import effective_positions, has_daily_rows
 from parity_pipeline.errors import InputError
 from parity_pipeline.pairs.pair import Pair
-from parity_pipeline.prices.messages import describe_faults, refusal
+from parity_pipeline.prices.messages import describe_faults, refusal, where_to_find
 from parity_pipeline.prices.model import Fault, Manifest, Prices
 from parity_pipeline.settings import Accepted
 
@@ -150,5 +150,8 @@ def _no_prices(prices: Prices, symbol: str | None) -> str:
     own = prices.refusals.get(symbol, []) if symbol else []
     found = ", ".join(list(prices.series)[:20]) or "no symbol"
     problem = f"no prices for {symbol}, which it reads" if symbol else "no prices"
-    advice = "" if own else f"; the prices have {found}. Run `parity refresh`, or name a file as SYMBOL=path"
+    remedy = (
+        symbol and where_to_find(symbol, prices.manifest)
+    ) or "Run `parity refresh`, or name a file as SYMBOL=path"
+    advice = "" if own else f"; the prices have {found}. {remedy}"
     return "\n".join([problem + advice, *describe_faults(own or unread)])

@@ -21,6 +21,7 @@ class CommandEngine(ProgramEngine, frozen=True, kw_only=True):
     arguments: tuple[str, ...]
     timeout: float
     folder: Path
+    environment: Mapping[str, str] | None = None  # by default, ours
     role: str  # the request's `engine`
     pair_name: str
     strategy: bytes = b"null"  # JSON, handed on as it is
@@ -38,6 +39,7 @@ class CommandEngine(ProgramEngine, frozen=True, kw_only=True):
             folder=self.folder,
             stdin=self._request(market, date_range),
             timeout=self.timeout,
+            environment=self.environment,
         )
         return place(recording, market, date_range, self.options)
 

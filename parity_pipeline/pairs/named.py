@@ -146,6 +146,7 @@ class _SideReader:
                 arguments=_command_at(table.command, folder, at) if at else table.command,
                 timeout=table.timeout or _COMMAND_SECONDS,
                 folder=at(folder) if at else folder,
+                environment=at.environment() if at else None,
                 role=self._role,
                 pair_name=self._pair_name,
                 symbols=self._symbols,

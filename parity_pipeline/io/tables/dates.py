@@ -63,6 +63,8 @@ def parse_stamps(cells: pa.Array, calendar: Calendar) -> Stamps:
         return _from_clock(clock, (clock - instants).astype("timedelta64[us]"))
     if pa.types.is_date(cells.type):
         return Stamps(_within_limits(cells.to_numpy(zero_copy_only=False).astype("datetime64[D]")))
+    with suppress(pa.ArrowException):  # the library reads YYYY-MM-DD by itself
+        return parse_stamps(cells.cast(pa.string()).cast(pa.date32()), calendar)
     # A long table repeats each date for every asset.
     encoded = cells.cast(pa.string()).fill_null("").dictionary_encode()
     return _from_text(encoded.dictionary, calendar).take(encoded.indices.to_numpy())
@@ -79,8 +81,6 @@ def _from_clock(clock: NDArray[np.datetime64], offsets: Durations | None = None)
 
 
 def _from_text(cells: pa.Array, calendar: Calendar) -> Stamps:
-    with suppress(pa.ArrowInvalid):
-        return parse_stamps(cells.cast(pa.date32()), calendar)
     cells = pc.utf8_trim_whitespace(cells)
     dates, offsets = np.full(len(cells), _NO_DATE), np.full(len(cells), _NO_ZONE)
     times = np.zeros(len(cells), "timedelta64[us]")

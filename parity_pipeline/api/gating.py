@@ -1,50 +1,36 @@
-"""The Python API: what the commands do, with results that a test can assert on.
-
-What a call leaves out comes from `parity.toml`, but files are written only if it gives `out`.
-"""
+"""Running the gate."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
-from datetime import date
-from functools import partial
-from os import PathLike, fspath
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
-
-import pandas as pd
-from msgspec.structs import replace
+from typing import TYPE_CHECKING
 
 from parity_pipeline.admission import PriceSets
-from parity_pipeline.calendars import XNYS
+from parity_pipeline.api.arguments import (
+    Day,
+    Location,
+    PairInput,
+    PriceInput,
+    as_path,
+    ingest_for,
+    listed,
+    pairs_given,
+    price_sets_for,
+    settings_for,
+)
 from parity_pipeline.errors import InputError
-from parity_pipeline.io.documents import encode_json
-from parity_pipeline.io.files import File
-from parity_pipeline.livefolio.port import Port
 from parity_pipeline.options import side_options
 from parity_pipeline.pairs.against import pairs_against
-from parity_pipeline.pairs.finding import Found, find_pairs
 from parity_pipeline.pairs.named import SideInput
-from parity_pipeline.pairs.sources import Source, require_few_enough
 from parity_pipeline.parallel import fewer_collections, running_on
-from parity_pipeline.prices.ingest import ingest_frame
 from parity_pipeline.prices.model import Prices
 from parity_pipeline.report.output import replacing_reports, write_reports
 from parity_pipeline.report.report import Report
-from parity_pipeline.settings import Settings, load_settings
 from parity_pipeline.tasks import price_sets
 from parity_pipeline.tasks.check import check_pairs
 from parity_pipeline.tasks.diff import diff_pair, pair_to_diff
-from parity_pipeline.tasks.port import port_file, port_path
 
 if TYPE_CHECKING:
-    from parity_pipeline.tasks.prove import Proofs
-
-__all__ = ["InputError", "Report", "check", "diff", "load_prices", "port", "prove"]
-
-Location: TypeAlias = str | PathLike[str]
-PairInput: TypeAlias = Location | Mapping[str, Any]
-PriceInput: TypeAlias = Location | Iterable[Location] | pd.DataFrame | Prices
-Day: TypeAlias = date | str | None
+    pass
 
 
 def check(
@@ -89,9 +75,9 @@ def check(
     Raises:
         InputError: If nothing can be checked.
     """
-    with replacing_reports(_path(out)), fewer_collections():
-        given = None if pairs is None else list(_listed(pairs))
-        settings = _settings(
+    with replacing_reports(as_path(out)), fewer_collections():
+        given = None if pairs is None else list(listed(pairs))
+        settings = settings_for(
             config,
             given,
             prices,
@@ -106,8 +92,8 @@ def check(
         )
         if against and any(isinstance(pair, Mapping) for pair in given or ()):
             raise InputError("against: a pair that is given as a dict has no past in git")
-        with pairs_against(against, settings) if against else nullcontext(_found(given, settings)) as found:
-            sets = _price_sets(prices, settings, found)
+        with pairs_against(against, settings) if against else nullcontext(pairs_given(given, settings)) as found:
+            sets = price_sets_for(prices, settings, found)
             with running_on(workers, cluster) as runner:
                 report = check_pairs(found, sets, settings, runner)
         write_reports(report)
@@ -163,7 +149,7 @@ def diff(
     Raises:
         InputError: If a recording, a strategy, an option or the settings cannot be read.
     """
-    with replacing_reports(_path(out)):
+    with replacing_reports(as_path(out)):
         options = side_options(
             calendar=calendar,
             rename=rename,
@@ -173,12 +159,14 @@ def diff(
             closed_days=closed_days,
             finished=finished,
         )
-        settings = _settings(
+        settings = settings_for(
             config, None, prices, out, tolerance=tolerance, start=start, end=end, closes=closes, options=options
         )
         with pair_to_diff(old, new, against, settings) as pair:
             needs_prices = pair.runs_on_prices or prices is not None
-            report = diff_pair(pair, _price_sets(prices, settings, [pair]) if needs_prices else PriceSets(), settings)
+            report = diff_pair(
+                pair, price_sets_for(prices, settings, [pair]) if needs_prices else PriceSets(), settings
+            )
         write_reports(report)
     return report
 
@@ -206,127 +194,5 @@ def load_prices(
     """
     if isinstance(prices, Prices):
         return prices
-    settings = _settings(config, None, prices, None, closes=closes, options=side_options(calendar=calendar))
-    return price_sets.load_prices(settings, _ingest(prices))
-
-
-def port(strategy: PairInput) -> Port:
-    """Write the `TacticalSpec` for a v0.3 strategy.
-
-    Args:
-        strategy: A `v03.json`, as a path or a dict.
-
-    Returns:
-        The port: its `spec` and `to_json()`, whether it `is_exact`, any `condition`, and the `obstacles` if it is
-        only the nearest.
-
-    Raises:
-        InputError: If the strategy cannot be read.
-    """
-    if isinstance(strategy, Mapping):
-        return port_file(File("strategy", encode_json(strategy, "strategy")))
-    return port_path(Path(strategy))
-
-
-def prove(
-    pairs: PairInput | Iterable[PairInput] | None = None,
-    *,
-    start: Day = None,
-    end: Day = None,
-    tolerance: float | None = None,
-    seed: int = 0,
-    accept_conditional: bool = False,
-    config: Location | None = None,
-    out: Location | None = None,
-    workers: int | None = None,
-    cluster: str | None = None,
-) -> "Proofs":
-    """Prove each pair for all prices, or search for prices that refute it.
-
-    Args:
-        pairs: As for `check`. By default the project's, less those with a function.
-        start: The first date of a counterexample's range. A proof holds for every range.
-        end: Its last date.
-        tolerance: How far two weights may differ.
-        seed: The seed of the search.
-        accept_conditional: Let ports count that are right but for a band's first state.
-        config: The settings file.
-        out: The folder for `proof.json` and the counterexamples.
-        workers: The size of a local Dask cluster to run on.
-        cluster: The address of a running Dask scheduler.
-
-    Returns:
-        `pairs`, as in `proof.json`, and `counterexamples`. It is true only if every pair is proved.
-
-    Raises:
-        InputError: If there are no pairs, or the settings cannot be read.
-    """
-    from parity_pipeline.tasks.prove import clear_proofs, prove_pairs  # loads the solver
-
-    clear_proofs(_path(out))
-    given = None if pairs is None else list(_listed(pairs))
-    settings = _settings(config, given, None, out, tolerance=tolerance, start=start, end=end)
-    with running_on(workers, cluster) as runner:
-        proofs = prove_pairs(
-            _found(given, settings),
-            settings,
-            runner,
-            seed,
-            accept_conditional=accept_conditional,
-            leave_out_functions=given is None,
-        )
-    if out is not None:
-        proofs.write(Path(out))
-    return proofs
-
-
-def _settings(
-    config: Location | None,
-    pairs: list[PairInput] | None,
-    prices: PriceInput | None,
-    out: Location | None,
-    **overrides: Any,
-) -> Settings:
-    paths = None
-    if prices is not None and not isinstance(prices, Prices | pd.DataFrame):
-        paths = [Path(path) for path in _listed(prices)]
-        if not paths:
-            raise InputError("prices: the list is empty")
-    named = [fspath(pair) for pair in pairs or () if isinstance(pair, str | PathLike)]
-    settings = replace(load_settings(_path(config), pairs=named, prices=paths, **overrides), out=_path(out))
-    if isinstance(prices, Prices) and prices.calendar != XNYS and not settings.options.calendar:
-        return replace(settings, default_options=replace(settings.default_options, calendar=prices.calendar.name))
-    return settings
-
-
-def _found(pairs: list[PairInput] | None, settings: Settings) -> list[Found]:
-    if pairs is None:
-        return find_pairs(settings)
-    found: list[Found] = []
-    named = iter(settings.pairs)
-    for index, pair in enumerate(pairs):
-        if isinstance(pair, str | PathLike):
-            found += find_pairs(settings, [next(named)])
-        else:
-            origin = f"pairs[{index}]"
-            found.append(Source(origin, origin, encode_json(pair, origin)))
-        require_few_enough(len(found), "pairs")
-    return found
-
-
-def _price_sets(prices: PriceInput | None, settings: Settings, found: Sequence[Found]) -> PriceSets:
-    if isinstance(prices, Prices):
-        return PriceSets.of(prices)
-    return price_sets.load_price_sets(settings, found, _ingest(prices))
-
-
-def _ingest(prices: PriceInput | None) -> price_sets.Ingest | None:
-    return partial(ingest_frame, prices) if isinstance(prices, pd.DataFrame) else None
-
-
-def _listed(given: Any) -> Iterable[Any]:
-    return [given] if isinstance(given, str | PathLike | Mapping) else given
-
-
-def _path(location: Location | None) -> Path | None:
-    return None if location is None else Path(location)
+    settings = settings_for(config, None, prices, None, closes=closes, options=side_options(calendar=calendar))
+    return price_sets.load_prices(settings, ingest_for(prices))
