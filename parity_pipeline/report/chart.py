@@ -1,0 +1,116 @@
+"""What a pair's charts show. The page and the standalone picture both draw this choice."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Literal, TypeAlias
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from parity_pipeline import days
+from parity_pipeline.calendars import Calendar, Timeline
+from parity_pipeline.causes import CAUSES
+from parity_pipeline.compare.explanation import Curve
+from parity_pipeline.compare.result import Evidence
+from parity_pipeline.days import Days
+from parity_pipeline.engines.market import Market
+from parity_pipeline.prices.model import Manifest, Prices
+from parity_pipeline.targets import shared_assets
+
+MOST_ASSETS = 6
+# What came of a session. A session of an episode has its cause's place in `STATES`.
+STATES = ("agrees", "not compared", "waived", *CAUSES)
+AGREES, NOT_COMPARED, WAIVED = range(3)
+
+Owner: TypeAlias = Literal["old", "new", "both"]
+
+
+class Panel(Struct, frozen=True, gc=False):
+    """Curves on one scale."""
+
+    titles: list[str]
+    curves: list[tuple[Owner, Curve]]
+
+
+class Markets:
+    """One for each timeline, so that each indicator is worked out once."""
+
+    def __init__(self, prices: Mapping[Calendar, Prices]) -> None:
+        self._prices = prices
+        self._markets: dict[Timeline, Market] = {}
+
+    def of(self, evidence: Evidence) -> Market:
+        timeline, calendar = evidence.old.timeline, evidence.calendar
+        if timeline not in self._markets:
+            prices = self._prices.get(calendar) or Prices({}, Manifest(), calendar)
+            self._markets[timeline] = Market(prices, timeline)
+        return self._markets[timeline]
+
+
+def span(evidence: Evidence) -> slice:
+    """The range's positions on the timeline."""
+    window = evidence.window
+    sessions = window.days | window.warmup | window.last_bar | window.unfinished
+    return slice(max(days.first(sessions), 0), days.last(sessions) + 1)
+
+
+def states(evidence: Evidence) -> NDArray[np.uint8]:
+    """For each session of the timeline, its place in `STATES`."""
+    length = len(evidence.old.timeline)
+    found = _window_states(evidence.window.compared, length)
+    if evidence.excused:
+        found = np.where(days.to_flags(evidence.excused.sessions, length), np.uint8(WAIVED), found)
+    for cause, sessions in evidence.faults.items():
+        found = np.where(days.to_flags(sessions, length), np.uint8(STATES.index(cause)), found)
+    return found
+
+
+def assets(evidence: Evidence) -> tuple[tuple[str, ...], str]:
+    """The assets to chart and, if some are left out, how these were chosen."""
+    every = shared_assets(evidence.old.allocations, evidence.new.allocations)
+    if len(every) <= MOST_ASSETS:
+        return every, ""
+    if cells := evidence.standing.cells or evidence.excused.cells:
+        sizes = {asset: _largest_gap(evidence, asset, dates) for asset, dates in cells.items()}
+        which = "that differ most" if len(cells) > MOST_ASSETS else "with a difference"
+    else:
+        sizes = dict(zip(every, abs(evidence.old.allocations.over(every)).mean(axis=0).tolist(), strict=True))
+        which = "largest"
+    chosen = sorted(sizes, key=lambda asset: (-sizes[asset], asset))[:MOST_ASSETS]
+    return tuple(chosen), f"Of {len(every):,} assets, the {len(chosen)} {which}"
+
+
+def subject(evidence: Evidence) -> str:
+    """What the panels are of."""
+    return "What the finding blames" if evidence.faults else "The closest call"
+
+
+def panels(evidence: Evidence, market: Market) -> list[Panel]:
+    """The two sides share a panel where they have a curve in common, or one curve each."""
+    titles = [plot.title for plot in evidence.plots]
+    sides = [plot.curves(market) for plot in evidence.plots]
+    if len(sides) != 2:
+        return [Panel([title], [("both", one) for one in curves]) for title, curves in zip(titles, sides, strict=True)]
+    old, new = sides
+    shared = {one.name for one in old for other in new if _is_same(one, other)}
+    before: list[tuple[Owner, Curve]] = [("both" if one.name in shared else "old", one) for one in old]
+    after: list[tuple[Owner, Curve]] = [("new", one) for one in new if one.name not in shared]
+    if shared or len(old) == len(new) == 1:
+        return [Panel(titles, before + after)]
+    return [Panel(titles[:1], before), Panel(titles[1:], after)]
+
+
+def _is_same(one: Curve, other: Curve) -> bool:
+    # Two revisions of one function give one name to different values.
+    return one.name == other.name and one.values.tobytes() == other.values.tobytes()
+
+
+@lru_cache(1024)
+def _window_states(compared: Days, length: int) -> NDArray[np.uint8]:
+    return np.where(days.to_flags(compared, length), np.uint8(AGREES), np.uint8(NOT_COMPARED))
+
+
+def _largest_gap(evidence: Evidence, asset: str, dates: Days) -> float:
+    positions = days.positions(dates)
+    return float(abs(evidence.old.weight_of(asset, positions) - evidence.new.weight_of(asset, positions)).max())
