@@ -52,5 +52,6 @@ def late_start(old: V03Decisions, new: V04Decisions) -> Days:
 
 def _first_target(side: Targets, ready: int | None) -> int | None:
     """Rows that hold nothing before every indicator has a value are warm-up."""
-    targets = side.holdings.invested & side.present | (0 if ready is None else days.since(side.present, ready))
+    warm_rows = 0 if ready is None else days.since(side.stated, ready)
+    targets = (side.holdings.invested | warm_rows) & side.present
     return days.first(targets) if targets else None

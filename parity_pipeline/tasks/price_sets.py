@@ -18,8 +18,6 @@ from parity_pipeline.prices.model import Prices, RawPrices
 from parity_pipeline.settings import CloseKind, Settings
 
 Ingest: TypeAlias = Callable[[Calendar, CloseKind], RawPrices]
-# The symbols that a calendar's pairs name, or None if one of them takes all the prices.
-Wanted: TypeAlias = Mapping[Calendar, frozenset[str] | None]
 
 
 def load_prices(settings: Settings, ingest_on: Ingest | None = None) -> Prices:
@@ -35,14 +33,21 @@ def load_price_sets(settings: Settings, found: Sequence[Found], ingest_on: Inges
 
 
 def ingest_sets(settings: Settings, found: Sequence[Found], ingest_on: Ingest) -> dict[Calendar, RawPrices]:
-    """A symbol that only another calendar's pairs name is left to them, so that its holidays are no faults here."""
-    wanted = _wanted(found) or {calendar_of(settings.calendar): None}
+    """A symbol is left to the calendar whose pairs name it, so that its holidays are no faults on another."""
+    pairs = [one for one in found if isinstance(one, Pair)]
+    project = calendar_of(settings.calendar)
+    has_sources = any(isinstance(one, Source) for one in found)
+    calendars = dict.fromkeys([*([XNYS] if has_sources else []), *(pair.calendar for pair in pairs)]) or [project]
     sets = {}
-    for calendar, symbols in wanted.items():
+    for calendar in calendars:
         raw = ingest_on(calendar, settings.closes)
-        elsewhere = {symbol for other, own in wanted.items() if other != calendar for symbol in own or ()}
-        takes_all = symbols is None and any(_takes_all_prices(one, calendar) for one in found)
-        sets[calendar] = raw if takes_all else _without(raw, elsewhere - (symbols or set()))
+        own = [pair for pair in pairs if pair.calendar == calendar]
+        if not all(pair.symbols for pair in own):  # one of them takes all the prices
+            sets[calendar] = raw
+        elif calendar == project or (calendar == XNYS and has_sources):
+            sets[calendar] = _without(raw, _named(pairs) - _named(own))
+        else:
+            sets[calendar] = _without(raw, raw.series.keys() - _named(own))
     return sets
 
 
@@ -66,19 +71,10 @@ def _from_files(settings: Settings) -> Ingest:
     return partial(ingest, find_prices(settings))
 
 
-def _wanted(found: Sequence[Found]) -> Wanted:
-    wanted: dict[Calendar, frozenset[str] | None] = (
-        {XNYS: None} if any(isinstance(one, Source) for one in found) else {}
-    )
-    for pair in (one for one in found if isinstance(one, Pair)):
-        so_far = wanted.get(pair.calendar, frozenset())
-        named = {*pair.symbols, *pair.old.symbols, *pair.new.symbols}
-        wanted[pair.calendar] = so_far | named if pair.symbols and so_far is not None else None
-    return wanted
-
-
-def _takes_all_prices(found: Found, calendar: Calendar) -> bool:
-    return isinstance(found, Pair) and found.calendar == calendar and not found.symbols
+def _named(pairs: Sequence[Pair]) -> set[str]:
+    return {
+        symbol for pair in pairs if pair.symbols for symbol in (*pair.symbols, *pair.old.symbols, *pair.new.symbols)
+    }
 
 
 def _without(raw: RawPrices, symbols: set[str]) -> RawPrices:
