@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
+import numpy as np
 import pandas as pd
 from msgspec import Struct
 from msgspec.structs import replace
@@ -35,22 +36,21 @@ class MeasurePlot(Struct, frozen=True):
 
 def plot_of(measure: Measure, label: str, market: Market) -> MeasurePlot:
     name = f"{measure.name} ({measure.place})"
-    values = measure.values.reindex(_index(market)).to_numpy(float)
+    values = np.asarray(measure.values.reindex(_index(market)), np.float64)
     return MeasurePlot(f"{label}: {measure.formula or name}", name, values)
 
 
-def inquiry_into(sides: Sides, window: Window, differing: Days, known_measures: KnownMeasures) -> Inquiry | None:
-    """None unless a side is a function or a command."""
+def inquiry_into(sides: Sides, window: Window, differing: Days, known_measures: KnownMeasures) -> Inquiry:
+    """At least one side must be a function or a command."""
     market = sides.market
     programs = [engine for engine in (sides.old_engine, sides.new_engine) if isinstance(engine, ProgramEngine)]
-    if not programs:
-        return None
     symbols = tuple(sorted({symbol for program in programs for symbol in program.symbols_given(market.prices)}))
     assets = shared_assets(sides.old.allocations, sides.new.allocations)
+    prices = market.closes(symbols, sides.date_range.end)
     return Inquiry(
-        old=_program(sides.old_engine, sides, window, known_measures),
-        new=_program(sides.new_engine, sides, window, known_measures),
-        prices=market.closes(symbols, sides.date_range.end),
+        old=_program(sides.old_engine, sides, window, prices, known_measures),
+        new=_program(sides.new_engine, sides, window, prices, known_measures),
+        prices=prices,
         old_targets=_frame(sides.old, market, window, assets),
         new_targets=_frame(sides.new, market, window, assets),
         differing=_index(market)[days.positions(differing)],
@@ -58,7 +58,9 @@ def inquiry_into(sides: Sides, window: Window, differing: Days, known_measures: 
     )
 
 
-def _program(engine: Engine, sides: Sides, window: Window, known_measures: KnownMeasures) -> Program:
+def _program(
+    engine: Engine, sides: Sides, window: Window, prices: pd.DataFrame, known_measures: KnownMeasures
+) -> Program:
     market, date_range = sides.market, sides.date_range
     if isinstance(engine, FunctionEngine):
         symbols = list(engine.symbols_given(market.prices))
@@ -73,7 +75,8 @@ def _program(engine: Engine, sides: Sides, window: Window, known_measures: Known
     if isinstance(engine, ProgramEngine):
 
         def run(closes: pd.DataFrame) -> pd.DataFrame:
-            other = market.with_closes(closes)
+            # A command was also handed the prices past the range, so only the same market gives it the same input.
+            other = market if closes is prices else market.with_closes(closes)
             listed = tuple(symbol for symbol in engine.symbols if symbol in other.prices.series)
             return _frame(replace(engine, symbols=listed).run(other, date_range), market, window)
 
