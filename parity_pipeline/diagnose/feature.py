@@ -22,13 +22,13 @@ def find(inquiry: Inquiry) -> Finding | None:
     culprit = outcome.culprits[0]
     sentences = [*(_what_it_is(view, culprit.on(view)) for view in matching.views), _how_they_part(matching, culprit)]
     measures = tuple(_measure(view, culprit.on(view)) for view in matching.views)
-    return Finding("feature", " ".join([*sentences, _effect(outcome)]), measures)
+    return Finding("feature", " ".join([*sentences, _effect(matching, outcome)]), measures)
 
 
 def _what_it_is(view: View, variable: Variable) -> str:
     if words := view.words(variable):
         return f"{located(variable)} is {words}."
-    text = variable.slots[0].site.text
+    text = variable.origin.text
     symbol = f", for {variable.symbol}" if variable.symbol else ""
     if variable.is_named and 0 < len(text) <= _LONGEST_QUOTATION:
         return f"{located(variable)} is `{text}`{symbol}."
@@ -57,16 +57,25 @@ def _how_they_part(matching: Matching, culprit: Pairing) -> str:
     return f"They {verb} on {matching.old.dates[at]:%Y-%m-%d} ({values}){multiple}."
 
 
-def _effect(outcome: Outcome) -> str:
+def _effect(matching: Matching, outcome: Outcome) -> str:
     what = "the same values"
     if len(outcome.culprits) > 1:
         other = outcome.culprits[1]
         names = " against ".join(dict.fromkeys(f"`{each.name}`" for each in (other.old, other.new)))
         what += f" here and in {names}" + (", among others" if len(outcome.culprits) > 2 else "")
+    dates = matching.old.dates
+    span = (
+        "" if len(dates) == len(matching.old.inquiry.prices) else f" from {dates[0]:%Y-%m-%d} to {dates[-1]:%Y-%m-%d}"
+    )
     if outcome.removed == 1:
-        return f"Given {what}, the targets agree."
+        begun = (
+            " once both have begun"
+            if matching.old.inquiry.differing[0] < dates[matching.counts][0] and not span
+            else ""
+        )
+        return f"Given {what}, the targets agree{span}{begun}."
     rest = "" if outcome.removed >= MOST else "; something else differs too"
-    return f"Given {what}, {int(100 * outcome.removed)}% of the mismatched dates agree{rest}."
+    return f"Given {what}, {int(100 * outcome.removed)}% of the mismatched dates{span} agree{rest}."
 
 
 def _measure(view: View, variable: Variable) -> Measure:

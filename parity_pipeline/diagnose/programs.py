@@ -77,9 +77,10 @@ class Inquiry:
             self._remembered[key] = work()
         return cast(T, self._remembered[key])
 
-    def mismatches(self, targets: pd.DataFrame, side: Side) -> "pd.Series[bool]":
-        """For each session of the window, whether `targets` differ from those that `side` gave."""
+    def mismatches(self, targets: pd.DataFrame, side: Side, dates: "pd.Index[Any] | None" = None) -> "pd.Series[bool]":
+        """For each session of the window, or each that is among `dates`, whether `targets` differ from `side`'s."""
         given = self.targets(side)
+        given = given if dates is None else given[given.index.isin(dates)]
         assets = given.columns.union(targets.columns, sort=False)
         ours = given.reindex(columns=assets, fill_value=0.0).to_numpy(float)
         theirs = targets.reindex(index=given.index, columns=assets, fill_value=0.0).to_numpy(float)

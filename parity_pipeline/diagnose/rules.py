@@ -4,7 +4,7 @@ import numpy as np
 
 from parity_pipeline.diagnose.measures.dependence import Dependence, is_building_block
 from parity_pipeline.diagnose.measures.matching import LONGEST_LAG, Matching, matching_of
-from parity_pipeline.diagnose.measures.pairing import pairings, with_siblings
+from parity_pipeline.diagnose.measures.pairing import Pairing, pairings, with_siblings
 from parity_pipeline.diagnose.measures.series import are_equal, correlations
 from parity_pipeline.diagnose.measures.substitution import outcome_of
 from parity_pipeline.diagnose.measures.summary import leading_measures
@@ -14,6 +14,7 @@ from parity_pipeline.diagnose.measures.wording import differing_assets, located,
 from parity_pipeline.diagnose.programs import Finding, Inquiry
 
 _MOST_MEASURES_TOLD = 3
+_MOST_SIBLINGS_CHECKED = 20
 _ALIKE = 0.9  # a correlation from which one measure may be the other's, gone wrong
 
 
@@ -40,20 +41,30 @@ def _shared(matching: Matching) -> set[Variable]:
     for pairing in pairings(matching):
         if pairing.new in matching.equals.get(pairing.old, ()):
             return set()
-        if pairing.differs_only_in_units:
-            for old, new in with_siblings(matching, pairing):
-                one, other = matching.old.formula(old), matching.new.formula(new)
-                shared |= {old, new} if one and other and one.differs_only_in_units(other) else set()
+        if _are_equivalent(matching, pairing, pairing.old, pairing.new):
+            pairs = with_siblings(matching, pairing)
+            is_many = len(pairs) > _MOST_SIBLINGS_CHECKED
+            shared |= {each for pair in pairs if is_many or _are_equivalent(matching, pairing, *pair) for each in pair}
         elif _part_with_the_targets(matching, pairing.old, pairing.new):
             shared |= {pairing.old, pairing.new}
     return shared
+
+
+def _are_equivalent(matching: Matching, pairing: Pairing, old: Variable, new: Variable) -> bool:
+    """In other units, or a bar apart: one side may delay the measure where the other delays the decision."""
+    one, other = matching.old.formula(old), matching.new.formula(new)
+    if one is None or other is None:
+        return False
+    return one.differs_only_in_units(other) or (
+        one.differs_only_in_shift(other) and pairing in outcome_of(matching).cleared
+    )
 
 
 def _part_with_the_targets(matching: Matching, old: Variable, new: Variable) -> bool:
     """As the high since entry does: it agrees until the decisions differ, and so is their effect."""
     until = slice(0, matching.first_difference + 1)
     are_known = matching.old.formula(old) or matching.new.formula(new)
-    return not are_known and len(np.unique(old.values[until])) > 5 and are_equal(old.values[until], new.values[until])
+    return not are_known and len(np.unique(old.values[until])) > 3 and are_equal(old.values[until], new.values[until])
 
 
 def _keep_other_schedules(matching: Matching) -> bool:
@@ -98,10 +109,10 @@ def _finding(matching: Matching, shared: set[Variable], note: str) -> Finding:
 def _values(matching: Matching, measures: list[Variable], column: int) -> str:
     """The leading measure of a few assets, or else the few measures that are compared or have a name."""
     view = matching.old
-    siblings = [each for each in measures if each.site is measures[0].site and each.symbol and not each.is_price]
+    siblings = [each for each in measures if each.origin is measures[0].origin and each.symbol and not each.is_price]
     if len(siblings) > 1:
         values = ", ".join(f"{number(each.values[column])} for {each.symbol}" for each in siblings)
         return f"{located(siblings[0])} is {values}"
     plain = [each for each in measures if each.is_compared or (each.is_named and view.formula(each))]
-    told = [each for each in plain if each.is_price or not is_building_block(view, each)] or measures
+    told = [each for each in plain if each.is_price or not is_building_block(view, each)] or measures[:1]
     return "; ".join(with_value(view, each, column) for each in told[:_MOST_MEASURES_TOLD])

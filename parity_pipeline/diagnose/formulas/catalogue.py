@@ -30,12 +30,20 @@ class Family:
     form: str = "plain"
 
 
-# For each form, the functions that give it from the plain one, and the plain one from it.
-FORMS: dict[str, tuple[Callable[[Floats], Floats], Callable[[Floats], Floats]]] = {
-    "plain": (np.asarray, np.asarray),
-    "ratio": (lambda values: values + 1, lambda values: values - 1),
-    "log": (np.log1p, np.expm1),
-    "square": (np.square, np.sqrt),
+@dataclass(frozen=True)
+class Form:
+    """Each function also takes the closes of the same dates."""
+
+    from_plain: Callable[[Floats, Floats], Floats]
+    to_plain: Callable[[Floats, Floats], Floats]
+
+
+FORMS = {
+    "plain": Form(lambda plain, _: plain, lambda plain, _: plain),
+    "ratio": Form(lambda plain, _: plain + 1, lambda ratio, _: ratio - 1),
+    "log": Form(lambda plain, _: np.log1p(plain), lambda log, _: np.expm1(log)),
+    "square": Form(lambda plain, _: plain**2, lambda square, _: square**0.5),
+    "base": Form(lambda plain, closes: closes / (plain + 1), lambda base, closes: closes / base - 1),
 }
 
 
@@ -55,7 +63,8 @@ _SERIES = {
 
 def _levels() -> Iterator[Family]:
     yield Family("close", "the close of {symbol}", lambda h: np.full(len(h.periods), h.closes[-1]))
-    yield Family("earlier close", "the close of {symbol} {n} bars earlier", lambda h: earlier(h.closes, h.periods))
+    words = "the close of {symbol} {n} bars earlier"
+    yield Family("momentum", words, lambda h: earlier(h.closes, h.periods), core="periods", form="base")
 
 
 def _averages() -> Iterator[Family]:
@@ -117,7 +126,7 @@ def _momenta() -> Iterator[Family]:
             before = earlier(history.month_ends, history.periods)
         else:
             before = earlier(history.closes, getattr(history, window))
-        return FORMS[form][0](history.closes[-1] / before - 1)
+        return FORMS[form].from_plain(history.closes[-1] / before - 1, history.closes[-1])
 
     forms = {"simple return": "plain", "price ratio": "ratio", "log return": "log"}
     for window, length in {**_WINDOWS, "month_ends": "{n} months, from a month-end"}.items():
@@ -140,7 +149,7 @@ def _extremes() -> Iterator[Family]:
         return over_last(reduce, history.closes, bars)
 
     def fall(window: str | None, form: str, history: History) -> Floats:
-        return FORMS[form][0](history.closes[-1] / extreme(np.maximum, window, history) - 1)
+        return FORMS[form].from_plain(history.closes[-1] / extreme(np.maximum, window, history) - 1, history.closes[-1])
 
     for window, length in ((None, "all its history"), *_WINDOWS.items()):
         yield Family("high", f"the rolling high of {{symbol}} over {length}", partial(extreme, np.maximum, window))

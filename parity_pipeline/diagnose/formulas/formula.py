@@ -1,7 +1,7 @@
 """A recognised formula: how it is told, and how its units relate to another's."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -35,7 +35,7 @@ class Formula:
     def is_building_block(self) -> bool:
         """Closes and daily moves, from which measures are made."""
         is_daily_move = self.family.kind == "momentum" and self.period == 1 and "month" not in self.family.words
-        return is_daily_move or self.family.kind in ("close", "earlier close")
+        return is_daily_move or self.family.kind == "close"
 
     @property
     def has_usual_factor(self) -> bool:
@@ -46,14 +46,17 @@ class Formula:
         years = {self._year, other._year} - {None}
         return self._core == other._core and self.has_usual_factor and other.has_usual_factor and len(years) < 2
 
-    def in_units_of(self, other: "Formula", values: Floats) -> Floats:
+    def differs_only_in_shift(self, other: "Formula") -> bool:
+        return self.shift != other.shift and replace(self, shift=other.shift).differs_only_in_units(other)
+
+    def in_units_of(self, other: "Formula", values: Floats, closes: Floats) -> Floats:
         """This formula's `values` as `other` would give them, unless the units are all that differs."""
         is_comparable = self.family.kind == other.family.kind and self.has_usual_factor and other.has_usual_factor
         if not is_comparable or self._core == other._core:
             return values
         with np.errstate(all="ignore"):
-            plain = FORMS[self.family.form][1](values / self.factor)
-            return FORMS[other.family.form][0](plain) * other.factor
+            plain = FORMS[self.family.form].to_plain(values / self.factor, closes)
+            return FORMS[other.family.form].from_plain(plain, closes) * other.factor
 
     @property
     def _core(self) -> object:

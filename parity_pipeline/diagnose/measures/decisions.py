@@ -1,5 +1,7 @@
 """Telling decisions from measures. Ranks, weights, picks and thresholds differ whenever the rules do."""
 
+import math
+
 import numpy as np
 
 from parity_pipeline.diagnose.measures.observing import Floats
@@ -14,26 +16,37 @@ _PROBED_DATES = 40
 def is_decision(view: View, variable: Variable) -> bool:
     if variable.is_price or view.observation is None:
         return False
+    return view.inquiry.once(("is decision", variable), lambda: _is_decision(view, variable))
+
+
+def _is_decision(view: View, variable: Variable) -> bool:
+    formula = view.formula(variable)
+    if formula and formula.has_usual_factor:
+        return False
+    if formula and not variable.is_named:
+        # `1.02 * average` holds a rule's parameter, but `16 * deviation` is annualised, and `total / 199` a mean.
+        is_annualised = formula.family.kind == "deviation" and formula.factor > 5
+        return math.isclose(formula.factor, round(formula.factor, 3), rel_tol=1e-7) and not is_annualised
+    if variable.origin.is_bound and not variable.is_named:
+        return True
     with np.errstate(all="ignore"):
-        formula = view.formula(variable)
-        if formula and formula.has_usual_factor:
-            return False
-        is_bound = variable.slots[0].site.is_bound and not variable.is_named
-        tests = (is_rank, _is_pick, _is_threshold, _follows_a_weight, _shares_out_weights)
-        return is_bound or any(test(view, variable) for test in tests)
+        return any(
+            test(view, variable) for test in (is_count, _is_pick, _is_threshold, _follows_a_weight, _shares_out_weights)
+        )
 
 
-def is_rank(view: View, variable: Variable) -> bool:
-    """A rank among assets, or a sum of some. A value's rank in its own past is a measure."""
-    site = variable.slots[0].site
+def is_count(view: View, variable: Variable) -> bool:
+    """A rank among assets, a sum of ranks, or a count of crossed thresholds. A rank in its own past is a measure."""
+    site = variable.origin
     if site.calls in _RANKING_CALLS:
         return "rolling" not in site.text and "expanding" not in site.text
-    if not any(group[0].slots[0].site.calls in _RANKING_CALLS for group in view.by_site.values()):
+    earlier = [group[0].origin for group in view.by_site.values() if group[0].order < variable.order]
+    has_siblings = len(view.siblings(variable)) > 1
+    if not any(each.is_bound or (has_siblings and each.calls in _RANKING_CALLS) for each in earlier):
         return False
     steps = np.diff(np.unique(variable.values[np.isfinite(variable.values)].round(9)))
-    return len(view.siblings(variable)) > 1 and bool(
-        np.allclose(steps / steps.min(), (steps / steps.min()).round(), atol=1e-3)
-    )
+    multiples = steps / steps.min(initial=np.inf)
+    return bool(multiples.max(initial=0) < 1000 and (np.abs(multiples - multiples.round()) < 1e-3).all())
 
 
 def _probed(values: Floats) -> "np.ndarray[tuple[int], np.dtype[np.intp]]":
@@ -67,10 +80,16 @@ def _follows_a_weight(view: View, variable: Variable) -> bool:
     """On many dates when a weight or the total moves, that day or the next, it is a fixed multiple of the variable."""
     weights = np.column_stack([view.weights, view.weights.sum(axis=1)])
     moves = np.where((np.abs(np.diff(weights, axis=0, prepend=0)) > 1e-9) & (weights != 0), weights, np.nan)
+    # A weight with few values is a multiple of anything else with few values, so there it must be the same number.
+    is_varied = 2 * (np.diff(np.sort(moves, axis=0), axis=0) > 1e-9).sum(axis=0) >= np.isfinite(moves).sum(axis=0)
     for lag in (0, 1):
-        ratios = np.sort(moves[lag:] / variable.values[: len(moves) - lag, None], axis=0)
+        ratios = moves[lag:] / variable.values[: len(moves) - lag, None]
+        ratios = np.sort(np.where(is_varied | (np.abs(ratios - 1) < 1e-9), ratios, np.nan), axis=0)
         repeats = (is_close(ratios[1:], ratios[:-1]) & np.isfinite(ratios[1:])).sum(axis=0)
-        if (repeats >= np.maximum(0.3 * np.isfinite(ratios).sum(axis=0), 3)).any():
+        if (
+            repeats
+            >= np.maximum(0.3 * np.isfinite(moves[lag:] * variable.values[: len(moves) - lag, None]).sum(axis=0), 3)
+        ).any():
             return True
     return False
 

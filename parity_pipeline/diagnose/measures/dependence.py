@@ -1,9 +1,11 @@
 """Testing that a side's targets depend on past prices only through the measures that both sides share."""
 
+from functools import cached_property
+
 import numpy as np
 import pandas as pd
 
-from parity_pipeline.diagnose.measures.decisions import is_rank
+from parity_pipeline.diagnose.measures.decisions import is_count, is_decision
 from parity_pipeline.diagnose.measures.matching import LONGEST_LAG, Matching
 from parity_pipeline.diagnose.measures.observing import Flags, Replacement, observe
 from parity_pipeline.diagnose.measures.series import is_close
@@ -21,10 +23,10 @@ class Dependence:
         self._own = [each for each in view.variables if each not in shared and not each.is_price]
         self._same_day = self._worked_out_on_the_day() if self._own else set()
 
-    @property
+    @cached_property
     def own_measures(self) -> list[Variable]:
         """The variables with no equal on the other side that look back over the prices."""
-        return [each for each in self._own if each not in self._same_day and not is_rank(self._view, each)]
+        return [each for each in self._own if each not in self._same_day and not is_count(self._view, each)]
 
     def is_only_on_shared(self, besides: list[Variable]) -> bool:
         """Whether the targets stay as they were on other prices, with those measures held at their values."""
@@ -33,11 +35,16 @@ class Dependence:
             return set(self._own) <= set(besides)
         replacements: list[Replacement] = []
         for variable in (*self._shared, *self._same_day, *besides):
-            if not is_rank(view, variable):
+            if not is_count(view, variable):
                 # Held everywhere, closes and daily returns would also hold any measure made from them.
                 replacements += variable.pinned(only_where_compared=is_building_block(view, variable))
+        decided = {
+            site
+            for site, group in view.by_site.items()
+            if group[0] in self.own_measures and is_decision(view, group[0])
+        }
         for variable in self.own_measures:
-            if variable not in besides and not _is_weight_like(view, variable):
+            if variable not in besides and variable.origin.id not in decided:  # any use of it now shows
                 values = variable.values.copy()
                 values[np.isfinite(values)] = values[np.isfinite(values)][::-1]
                 replacements += variable.replaced_by(values)
@@ -84,18 +91,11 @@ def is_building_block(view: View, variable: Variable) -> bool:
         return True
     siblings = view.siblings(variable)
     formula = view.formula(siblings[0] if all(each.symbol for each in siblings[:20]) else variable)
-    return bool(formula and formula.is_building_block and formula.period <= 1)
-
-
-def _is_weight_like(view: View, variable: Variable) -> bool:
-    """Weights carried forward or smoothed look back, yet only over decisions."""
-    weights = view.weights[np.isfinite(variable.values)]
-    values = variable.values[np.isfinite(variable.values)]
-    return bool(np.isin(values[values != 0], weights).mean() > 0.9)
+    return bool(formula and formula.is_building_block)
 
 
 def _disturbed(view: View, is_changed: Flags) -> pd.DataFrame:
-    prices = view.inquiry.prices
+    prices = view.prices
     factors = np.ones(prices.shape)
     noise = np.random.default_rng(0).uniform(-0.1, 0.1, (len(view.rows), prices.shape[1]))
     factors[view.rows.start : view.rows.stop] += noise * is_changed[:, None]

@@ -69,7 +69,7 @@ class Matching:
 
     def mismatches(self, targets: pd.DataFrame, view: View) -> Flags:
         """The dates that count on which `targets` differ from those of `view`."""
-        mismatches = view.inquiry.mismatches(targets, view.side).reindex(view.dates, fill_value=False)
+        mismatches = view.inquiry.mismatches(targets, view.side, view.dates).reindex(view.dates, fill_value=False)
         return np.asarray(mismatches.to_numpy(bool) & self.counts)
 
 

@@ -23,6 +23,7 @@ class Pairing:
     is_same_kind: bool  # both are known formulas of one kind, such as two averages
     are_both_unmatched: bool
     differs_only_in_units: bool = False
+    is_alike: bool = False  # they move together closely
 
     def on(self, view: View) -> Variable:
         return self.old if view.side == "old" else self.new
@@ -30,6 +31,10 @@ class Pairing:
 
 def pairings(matching: Matching) -> list[Pairing]:
     """Likeliest first, and one for each two expressions."""
+    return matching.old.inquiry.once("pairings", lambda: _ranked(matching))
+
+
+def _ranked(matching: Matching) -> list[Pairing]:
     olds, news = (representatives(matching, view) for view in matching.views)
     if not olds or not news:
         return []
@@ -49,7 +54,7 @@ def pairings(matching: Matching) -> list[Pairing]:
 def _use(view: View, variable: Variable) -> tuple[str, int | None]:
     """A helper may serve for several periods, which are different measures, and for many symbols, which are not."""
     formula = view.formula(variable)
-    return variable.site.id, formula.period if formula else None
+    return variable.origin.id, formula.period if formula else None
 
 
 def representatives(matching: Matching, view: View) -> list[Variable]:
@@ -79,12 +84,15 @@ def _pairing(matching: Matching, old: Variable, new: Variable, correlation: floa
     is_same_kind = _are_same_kind(*formulas) and not is_step
     if not unmatched or (correlation < 0.3 and not is_same_kind and not (old.is_compared and new.is_compared)):
         return None
+    if unmatched == 1 and _is_used_beside_the_other(matching, old, new):
+        return None
     symbols = [formula.symbol if formula else each.symbol for formula, each in zip(formulas, (old, new), strict=True)]
     doubt = (
         np.log10(1.00001 - correlation) / 10
         + 1.0 * (not is_same_kind)
         + 0.6 * (unmatched == 1)
         + 0.4 * sum(is_block)
+        + 0.2 * sum(formula.family.form == "base" for formula in formulas if formula)
         + 0.3 * (all(symbols) and symbols[0] != symbols[1])
         + 0.2 * (len({formula.shift for formula in formulas if formula}) > 1)
         - 0.2 * (is_same_kind and len({formula.period for formula in formulas if formula}) == 1)
@@ -92,7 +100,13 @@ def _pairing(matching: Matching, old: Variable, new: Variable, correlation: floa
         + sum(0.3 * (not each.is_named) + 0.15 * (not each.is_compared) for each in (old, new))
     )
     only_units = bool(formulas[0] and formulas[1] and formulas[0].differs_only_in_units(formulas[1]))
-    return Pairing(old, new, doubt, is_same_kind and not any(is_block), unmatched == 2, only_units)
+    return Pairing(old, new, doubt, is_same_kind and not any(is_block), unmatched == 2, only_units, correlation > 0.7)
+
+
+def _is_used_beside_the_other(matching: Matching, old: Variable, new: Variable) -> bool:
+    """A side that tests the matched variable too has no mistaken version of it, though swapping might undo a rule."""
+    matched = new if matching.is_unmatched(old) else old
+    return any(each.is_compared for each in matching.equals.get(matched, ()))
 
 
 def _are_same_kind(one: Formula | None, other: Formula | None) -> bool:
@@ -103,10 +117,11 @@ def _are_same_kind(one: Formula | None, other: Formula | None) -> bool:
 
 def with_siblings(matching: Matching, pairing: Pairing) -> list[tuple[Variable, Variable]]:
     """The pairing, and the like for each other symbol or period that the two expressions are used for."""
-    olds = [each for each in matching.old.siblings(pairing.old) if each is not pairing.old]
-    news = [each for each in matching.new.siblings(pairing.new) if each is not pairing.new]
+    olds, news = (
+        [each for each in view.siblings(pairing.on(view)) if each is not pairing.on(view)] for view in matching.views
+    )
     pairs = [(pairing.old, pairing.new)]
-    if not olds or not news:
+    if not olds or not news or (pairing.old.is_price and pairing.new.is_price):
         return pairs
     likeness = np.abs(correlations(np.array([each.values for each in olds]), np.array([each.values for each in news])))
     old_symbols, new_symbols = _symbols(matching.old, olds), _symbols(matching.new, news)

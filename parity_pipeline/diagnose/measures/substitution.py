@@ -1,5 +1,6 @@
 """Testing whether a difference matters: one side is run again with the other's values in place of its own."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -14,7 +15,8 @@ MOST = 0.9  # of the mismatched dates, for a correction to explain them
 _HALF = 0.5
 _SOME = 0.1
 _MOST_GUESSES = 8
-_GUESSES_TRIED_BOTH_WAYS = 3
+_GUESSES_TRIED_BOTH_WAYS = 2
+_MOST_SECONDS = 30  # after which a slow function is given no further guess
 
 Guess = tuple[Pairing, ...]
 
@@ -30,6 +32,7 @@ class Outcome:
     culprits: Guess = ()  # the first is the one to tell
     removed: float = 0.0
     is_doubtful: bool = False  # measures differ and seem to matter, but too little to be blamed
+    cleared: Guess = ()  # those whose substitution only added mismatches
 
 
 class Search:
@@ -39,26 +42,33 @@ class Search:
 
     def run(self) -> Outcome:
         ranked = pairings(self._matching)
-        partial = Outcome()
-        is_doubtful = False
+        partial, is_doubtful = Outcome(), False
+        deadline = time.monotonic() + _MOST_SECONDS
         for count, guess in enumerate(_guesses(ranked)[:_MOST_GUESSES]):
+            if count and time.monotonic() > deadline:
+                is_doubtful = True
+                break
             receiver, other = self._receivers(guess)
             removed = self._removed(guess, receiver)
             if removed < MOST and (count < _GUESSES_TRIED_BOTH_WAYS or removed >= _SOME):
                 removed = max(removed, self._removed(guess, other))
             if removed < _SOME:
                 continue
-            is_known = all(each.is_same_kind for each in guess)
+            are_unmatched = all(each.are_both_unmatched for each in guess)
+            is_known = all(each.is_same_kind and (are_unmatched or each.differs_only_in_units) for each in guess)
             # A true culprit works both ways. `close - average` put for `close / average - 1` only swamps a threshold.
             effects = [] if is_known else [self._effect(guess, view) for view in (receiver, other)]
             least = min((effect.removed for effect in effects if effect), default=removed)
-            if removed >= MOST and least >= _SOME:
+            if removed >= MOST and least >= (_SOME if are_unmatched else _HALF):
                 return Outcome(self._earliest(guess, ranked), removed)
-            if all(each.are_both_unmatched and not each.differs_only_in_units for each in guess) and least >= _SOME:
+            if are_unmatched and least >= _SOME and not any(each.differs_only_in_units for each in guess):
                 is_doubtful = True
                 if (is_known or least >= _HALF) and removed >= partial.removed + _SOME:
                     partial = Outcome(self._mattering_first(guess), removed)
-        return partial if partial.culprits else Outcome(is_doubtful=is_doubtful)
+        if partial.culprits:
+            return partial
+        worse = (guess for (guess, _), effect in self._effects.items() if effect and effect.removed < 0)
+        return Outcome(is_doubtful=is_doubtful, cleared=tuple(guess[0] for guess in worse if len(guess) == 1))
 
     def _receivers(self, guess: Guess) -> list[View]:
         """First the side whose variable has no equal, since the other's may be a step towards something else."""
@@ -104,12 +114,12 @@ class Search:
                 own, given = (old, new) if receiver is matching.old else (new, old)
                 is_table = "/run " not in own.main.track  # a NaN would stay for ever in a loop's running average
                 values = given.values
-                if pairing.is_same_kind:
-                    ours, theirs = receiver.formula(pairing.on(receiver)), donor.formula(pairing.on(donor))
-                    values = theirs.in_units_of(ours, values) if ours and theirs else values
+                ours, theirs = (view.formula(pairing.on(view)) for view in (receiver, donor))
+                if ours and theirs:
+                    symbol = own.symbol if own.symbol and own is not pairing.on(receiver) else ours.symbol
+                    values = theirs.in_units_of(ours, values, receiver.closes(symbol))
                 replacements += own.replaced_by(values, blanks=given.is_missing if is_table else None)
-        prices = receiver.inquiry.prices
-        seen = observe(receiver.program, prices, receiver.rows, replacements=replacements, is_recording=False)
+        seen = observe(receiver.program, receiver.prices, receiver.rows, replacements=replacements, is_recording=False)
         if seen is None:
             return None
         left = np.count_nonzero(matching.mismatches(seen.targets, donor))
@@ -123,8 +133,9 @@ def _guesses(ranked: list[Pairing]) -> list[Guess]:
     known = [each for each in unmatched if each.is_same_kind]
     compared = [each for each in unmatched if each.old.is_compared and each.new.is_compared]
     named = [each for each in unmatched if each.old.is_named and each.new.is_named]
+    alike = [each for each in unmatched if each.is_alike]
     alone = [(each,) for each in ranked]
-    together = [guess for group in (known, compared, named) if len(guess := tuple(_disjoint(group))) > 1]
+    together = [guess for group in (known, compared, named, alike) if len(guess := tuple(_disjoint(group))) > 1]
     return list(dict.fromkeys([*alone[:1], *together[:1], *alone[1:3], *together[1:], *alone[3:]]))
 
 

@@ -42,8 +42,9 @@ class Variable:
         return self.main.values
 
     @property
-    def site(self) -> Site:
-        return self.main.site
+    def origin(self) -> Site:
+        """The expression that first gave these values."""
+        return self.slots[0].site
 
     @property
     def name(self) -> str:
@@ -60,7 +61,7 @@ class Variable:
 
     @property
     def is_named(self) -> bool:
-        return bool(self.site.name)
+        return bool(self.main.site.name)
 
     @property
     def is_compared(self) -> bool:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 # With many symbols only some sessions are looked at, so that time and memory stay bounded.
 _MOST_PRICES = 120_000
 _FEWEST_SESSIONS = 200
+_SESSIONS_AFTER = 70  # are run too, so that the last of those looked at is not taken for a quarter's end
 _MOST_SYMBOLS_TRIED = 12
 
 
@@ -42,6 +43,10 @@ class View:
     def program(self) -> "Program":
         return self.inquiry.program(self.side)
 
+    @property
+    def prices(self) -> pd.DataFrame:
+        return _prices_for(self.inquiry, self.rows)
+
     @cached_property
     def dates(self) -> pd.DatetimeIndex:
         return pd.DatetimeIndex(self.inquiry.prices.index[self.rows.start : self.rows.stop])
@@ -58,12 +63,15 @@ class View:
     def by_site(self) -> dict[str, list[Variable]]:
         groups: dict[str, list[Variable]] = {}
         for variable in self.variables:
-            groups.setdefault("prices" if variable.is_price else variable.site.id, []).append(variable)
+            groups.setdefault("prices" if variable.is_price else variable.origin.id, []).append(variable)
         return groups
+
+    def closes(self, symbol: str) -> Floats:
+        return np.asarray(self.inquiry.prices[symbol], dtype=np.float64)[self.rows.start : self.rows.stop]
 
     def siblings(self, variable: Variable) -> list[Variable]:
         """The variables that come from the same expression: usually the same measure of each symbol."""
-        return [variable] if variable.is_price else self.by_site[variable.site.id]
+        return self.by_site["prices" if variable.is_price else variable.origin.id]
 
     def formula(self, variable: Variable) -> Formula | None:
         if variable not in self._formulas:
@@ -93,12 +101,16 @@ class View:
             words = " ".join(f"{each.name} {each.formula}" for each in self.program.measures)
             digits = "".join(letter if letter.isdecimal() else " " for letter in words).split()
             numbers = [int(number) for number in digits if len(number) < 4]
-        return Recogniser(self.inquiry.prices, set(numbers))
+        return Recogniser(self.prices, set(numbers))
 
 
 def view_of(inquiry: "Inquiry", side: "Side", rows: range) -> View | None:
     """None if the side has no measures to show, or gave other targets while it was watched."""
     return inquiry.once(("view", side, rows), lambda: _look(inquiry, side, rows))
+
+
+def _prices_for(inquiry: "Inquiry", rows: range) -> pd.DataFrame:
+    return inquiry.prices.iloc[: rows.stop + _SESSIONS_AFTER]
 
 
 def _look(inquiry: "Inquiry", side: "Side", rows: range) -> View | None:
@@ -112,8 +124,8 @@ def _look(inquiry: "Inquiry", side: "Side", rows: range) -> View | None:
             found = variables_in([slot], prices.to_numpy(float).T, prices.columns.tolist())
             given += [Variable([slot], order, each.symbol, each.is_price, measure.formula) for each in found]
         return View(inquiry, side, rows, given, None) if given else None
-    observation = observe(program, inquiry.prices, rows)
-    if observation is None or inquiry.mismatches(observation.targets, side).any():
+    observation = observe(program, _prices_for(inquiry, rows), rows)
+    if observation is None or inquiry.mismatches(observation.targets, side, prices.index).any():
         return None
     variables = variables_in(observation.slots, prices.to_numpy(float).T, prices.columns.tolist())
     return View(inquiry, side, rows, variables, observation)

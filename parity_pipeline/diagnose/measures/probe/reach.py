@@ -77,7 +77,7 @@ def _has_users_method(owner: object, home: str | None) -> bool:
 
 def _named_in(function: FunctionType) -> Iterator[object]:
     for code in nested_code(function.__code__):
-        yield from code.co_consts
+        yield from (abs(each) if type(each) is int else each for each in code.co_consts)
         for name in code.co_names:
             yield function.__globals__.get(name, sys.modules.get(name))  # the second for an import inside it
 
