@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from parity_pipeline.diagnose.measures.decisions import is_decision
 from parity_pipeline.diagnose.measures.dependence import Dependence, is_building_block
 from parity_pipeline.diagnose.measures.matching import LONGEST_LAG, Matching, matching_of
 from parity_pipeline.diagnose.measures.pairing import Pairing, pairings, with_siblings
@@ -36,8 +37,11 @@ def find(inquiry: Inquiry) -> Finding | None:
 
 def _shared(matching: Matching) -> set[Variable]:
     """The measures that agree, in the same units or others. There are none if one lacks values where it counts."""
-    equals = {variable: others for variable, others in matching.equals.items() if not variable.is_price}
-    shared = set(equals)
+    shared: set[Variable] = set()
+    for view in matching.views:
+        for group in view.by_site.values():
+            equal = [each for each in group if each in matching.equals and not each.is_price]
+            shared.update(equal if equal and not is_decision(view, equal[0]) else ())
     for pairing in pairings(matching):
         if pairing.new in matching.equals.get(pairing.old, ()):
             return set()

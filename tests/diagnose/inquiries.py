@@ -19,7 +19,7 @@ def sample_prices():
 
 
 def carried_forward(sessions, result):
-    rows = result.astype(float).dropna(how="all").fillna(0.0)
+    rows = result.drop(columns="rebalance", errors="ignore").astype(float).dropna(how="all").fillna(0.0)
     rows.index = pd.DatetimeIndex(rows.index)
     return rows.sort_index().reindex(sessions, method="ffill").fillna(0.0)
 

@@ -95,8 +95,9 @@ def _strengths() -> Iterator[Family]:
     for is_wilder, name in ((True, "Wilder's smoothing"), (False, "exponential smoothing (EMA, span {n})")):
         for start, words in _STARTS.items():
             described = f"RSI({{n}}) of {{symbol}} with {name}, {words.format(value='change')}"
-            yield Family("rsi", described, partial(rsi, Smoothing(is_wilder, start), False))
-            if start != "adjusted":  # `where(change > 0, 0)` makes the missing first change a zero
+            same = " (the same as seeded from zero)" if start == "adjusted" else ""
+            yield Family("rsi", described + same, partial(rsi, Smoothing(is_wilder, start), False))
+            if start == "mean":  # `where(change > 0, 0)` makes the missing first change a zero
                 yield Family(
                     "rsi", f"{described}, counting a zero first", partial(rsi, Smoothing(is_wilder, start), True)
                 )

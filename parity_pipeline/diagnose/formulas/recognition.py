@@ -17,7 +17,7 @@ _SHIFTS = (0, 1, 2, -1)
 _SKIPPED_MONTHS = (21, 20, 22, 5)  # momentum often leaves out the latest month or week
 _FEWEST_VALUES = 4
 _CHECKED_DATES = 10
-_MOST_CHECKED_DATES = 600
+_MOST_CHECKED_DATES = 1500
 _PRECISION = 1e-7
 
 
@@ -31,6 +31,7 @@ class Recogniser:
         derived = [number - 21 for number in given] + [21 * number for number in given if number <= 12]
         periods = [period for period in dict.fromkeys([*given, *nearby, *_USUAL_PERIODS, *derived]) if period > 0]
         self._periods = np.array(periods[:_MOST_PERIODS] + [1] * (1 not in periods[:_MOST_PERIODS]))
+        self._skips = [skip for skip in _SKIPPED_MONTHS if {skip, skip + 1} & set(given)]
         self._bars: dict[str, tuple[Floats, Whole]] = {}
         self._tables: dict[tuple[str, int], Floats] = {}
 
@@ -42,7 +43,7 @@ class Recogniser:
         last = np.flatnonzero(is_telling)[-1]
         other = np.flatnonzero(is_telling & (values != values[last]))[-1]
         with np.errstate(all="ignore"):
-            for shift in (*_SHIFTS, *_SKIPPED_MONTHS):
+            for shift in (*_SHIFTS, *self._skips):
                 for symbol in symbols:
                     factors = values[last] / self._table(symbol, rows[last] - shift, shift)
                     expected = factors * self._table(symbol, rows[other] - shift, shift)

@@ -28,16 +28,15 @@ class Smoothing:
         if self.start == "first":
             return np.asarray(alpha * total + powers[:, count] * values[0])
         # The first `period` values give up their decaying weights for equal ones.
-        averages = np.full(len(periods), np.nan)
-        for at, period in enumerate(periods.tolist()):
-            if period <= count:
-                seeding = values[:period]
-                later = total[at] - powers[at, count - period : count] @ seeding[::-1]
-                averages[at] = alpha[at] * later + powers[at, count - period] * seeding.sum() / period
-        return averages
+        lines, head = np.arange(len(periods)), values[: periods.max()]
+        is_seeding = np.arange(len(head)) < periods[:, None]
+        given_up = (powers[:, count - len(head) : count][:, ::-1] * is_seeding) @ head
+        seeds = np.cumsum(head)[np.minimum(periods, count) - 1] / periods
+        averages = alpha * (total - given_up) + powers[lines, np.maximum(count - periods, 0)] * seeds
+        return np.where(periods <= count, averages, np.nan)
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=32)
 def _decay(is_wilder: bool, periods: tuple[int, ...], length: int) -> tuple[Floats, Floats]:
     """Each period's alpha, and the powers of 1 - alpha."""
     spans = np.array(periods, dtype=float)

@@ -42,8 +42,11 @@ def is_count(view: View, variable: Variable) -> bool:
         return "rolling" not in site.text and "expanding" not in site.text
     earlier = [group[0].origin for group in view.by_site.values() if group[0].order < variable.order]
     has_siblings = len(view.siblings(variable)) > 1
-    if not any(each.is_bound or (has_siblings and each.calls in _RANKING_CALLS) for each in earlier):
-        return False
+    follows_decision = any(each.is_bound or (has_siblings and each.calls in _RANKING_CALLS) for each in earlier)
+    return follows_decision and moves_in_steps(variable)
+
+
+def moves_in_steps(variable: Variable) -> bool:
     steps = np.diff(np.unique(variable.values[np.isfinite(variable.values)].round(9)))
     multiples = steps / steps.min(initial=np.inf)
     return bool(multiples.max(initial=0) < 1000 and (np.abs(multiples - multiples.round()) < 1e-3).all())

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from parity_pipeline.diagnose.measures.decisions import is_count, is_decision
+from parity_pipeline.diagnose.measures.decisions import is_count, is_decision, moves_in_steps
 from parity_pipeline.diagnose.measures.matching import LONGEST_LAG, Matching
 from parity_pipeline.diagnose.measures.observing import Flags, Replacement, observe
 from parity_pipeline.diagnose.measures.series import is_close
@@ -21,12 +21,23 @@ class Dependence:
         self._matching, self._view = matching, view
         self._shared = [each for each in view.variables if each in shared or each.is_price]
         self._own = [each for each in view.variables if each not in shared and not each.is_price]
-        self._same_day = self._worked_out_on_the_day() if self._own else set()
+        self._same_day = self._worked_out_on_the_day() if self._own and view.observation else set()
 
     @cached_property
     def own_measures(self) -> list[Variable]:
-        """The variables with no equal on the other side that look back over the prices."""
-        return [each for each in self._own if each not in self._same_day and not is_count(self._view, each)]
+        """The variables with no equal on the other side that look back over the prices, and are no decisions."""
+        view, other = self._view, self._matching.other(self._view)
+        other_counts = any(is_count(other, group[0]) for group in other.by_site.values())
+        by_origin: dict[str, list[Variable]] = {}
+        for variable in self._own:
+            if variable not in self._same_day:
+                by_origin.setdefault(variable.origin.id, []).append(variable)
+        return [
+            variable
+            for group in by_origin.values()
+            if not is_decision(view, group[0]) and not (other_counts and moves_in_steps(group[0]))
+            for variable in group
+        ]
 
     def is_only_on_shared(self, besides: list[Variable]) -> bool:
         """Whether the targets stay as they were on other prices, with those measures held at their values."""
@@ -35,19 +46,12 @@ class Dependence:
             return set(self._own) <= set(besides)
         replacements: list[Replacement] = []
         for variable in (*self._shared, *self._same_day, *besides):
-            if not is_count(view, variable):
-                # Held everywhere, closes and daily returns would also hold any measure made from them.
-                replacements += variable.pinned(only_where_compared=is_building_block(view, variable))
-        decided = {
-            site
-            for site, group in view.by_site.items()
-            if group[0] in self.own_measures and is_decision(view, group[0])
-        }
-        for variable in self.own_measures:
-            if variable not in besides and variable.origin.id not in decided:  # any use of it now shows
-                values = variable.values.copy()
-                values[np.isfinite(values)] = values[np.isfinite(values)][::-1]
-                replacements += variable.replaced_by(values)
+            # Held everywhere, closes and daily returns would also hold any measure made from them.
+            replacements += variable.pinned(only_where_compared=is_building_block(view, variable))
+        for variable in set(self.own_measures) - set(besides):
+            values = variable.values.copy()
+            values[np.isfinite(values)] = values[np.isfinite(values)][::-1]  # so that any use of it shows
+            replacements += variable.replaced_by(values)
         prices = _disturbed(view, np.ones(len(view.rows), dtype=bool))
         seen = observe(view.program, prices, view.rows, replacements=replacements, is_recording=False)
         if seen is None:
@@ -70,7 +74,7 @@ class Dependence:
                 columns = np.where(variable.main.is_dated[probes], probes, probes - 1)
                 before, after = variable.values[columns], slot.values[columns]
                 is_shared = np.isfinite(before) & np.isfinite(after)
-                if is_shared.any() and is_close(before, after)[is_shared].all():
+                if len(np.unique(before[is_shared])) > 1 and is_close(before, after)[is_shared].all():
                     same_day.add(variable)
         return same_day
 

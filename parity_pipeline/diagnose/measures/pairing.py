@@ -65,7 +65,7 @@ def representatives(matching: Matching, view: View) -> list[Variable]:
     for group in view.by_site.values():
         ranked = sorted(group, key=lambda each: (not matching.is_unmatched(each), -gap_of.get(each.symbol or "", 0)))
         chosen += ranked[: 2 if all(each.symbol and not each.is_price for each in group) else _MOST_SIBLINGS_SHOWN]
-    chosen.sort(key=lambda each: not (each.is_named or each.is_compared))
+    chosen.sort(key=lambda each: not each.is_prominent)
     return [each for each in chosen[:_MOST_REPRESENTATIVES] if not is_decision(view, each)]
 
 

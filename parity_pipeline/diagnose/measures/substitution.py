@@ -9,6 +9,7 @@ import numpy as np
 from parity_pipeline.diagnose.measures.matching import Matching
 from parity_pipeline.diagnose.measures.observing import observe
 from parity_pipeline.diagnose.measures.pairing import Pairing, pairings, with_siblings
+from parity_pipeline.diagnose.measures.variables import Variable
 from parity_pipeline.diagnose.measures.view import View
 
 MOST = 0.9  # of the mismatched dates, for a correction to explain them
@@ -59,9 +60,15 @@ class Search:
             # A true culprit works both ways. `close - average` put for `close / average - 1` only swamps a threshold.
             effects = [] if is_known else [self._effect(guess, view) for view in (receiver, other)]
             least = min((effect.removed for effect in effects if effect), default=removed)
-            if removed >= MOST and least >= (_SOME if are_unmatched else _HALF):
+            if removed >= MOST and (is_known or least >= _HALF):
                 return Outcome(self._earliest(guess, ranked), removed)
-            if are_unmatched and least >= _SOME and not any(each.differs_only_in_units for each in guess):
+            is_prominent = is_known or all(each.old.is_prominent and each.new.is_prominent for each in guess)
+            if (
+                are_unmatched
+                and is_prominent
+                and least >= _SOME
+                and not any(each.differs_only_in_units for each in guess)
+            ):
                 is_doubtful = True
                 if (is_known or least >= _HALF) and removed >= partial.removed + _SOME:
                     partial = Outcome(self._mattering_first(guess), removed)

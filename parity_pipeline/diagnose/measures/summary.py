@@ -26,7 +26,7 @@ def lines_for(view: View, day: pd.Timestamp) -> list[str]:
     assets = [*differing_assets(inquiry.old_targets, inquiry.new_targets, day), *held]
     measures = leading_measures(view, column, assets)
     when = "" if view.dates[column] == day else f" (on {view.dates[column]:%Y-%m-%d})"
-    named = [each for each in measures if each.is_named or each.is_compared] or measures
+    named = [each for each in measures if each.is_prominent] or measures
     return [with_value(view, each, column) + when for each in named[:_MOST_LINES]]
 
 
@@ -43,7 +43,7 @@ def leading_measures(
     def obscurity(variable: Variable) -> tuple[bool, ...]:
         formula = view.formula(variable)
         is_block = bool(formula and formula.is_building_block)
-        is_step = not variable.is_named and not variable.is_compared
+        is_step = not variable.is_prominent
         return is_block and not variable.is_price, is_step, not variable.is_compared, formula is None, variable.is_price
 
     chosen = [each for each in chosen if not is_decision(view, each)]

@@ -63,9 +63,14 @@ class Variable:
     def is_named(self) -> bool:
         return bool(self.main.site.name)
 
-    @property
+    @cached_property
     def is_compared(self) -> bool:
         return any(slot.site.is_compared for slot in self.slots)
+
+    @property
+    def is_prominent(self) -> bool:
+        """Not a mere step in an expression."""
+        return self.is_named or self.is_compared
 
     @property
     def is_singled_out(self) -> bool:

@@ -88,9 +88,10 @@ class View:
             variable.symbol and "#" not in variable.main.label and len(self.siblings(variable)) > 1
         ):
             return [variable.symbol or ""]
-        symbols = self.inquiry.prices.columns.tolist()
-        if len(symbols) > _MOST_SYMBOLS_TRIED:
-            symbols = [each.symbol or "" for each in self.by_site.get("prices", []) if each.is_singled_out]
+        taken = self.by_site.get("prices", [])
+        if len(taken) > _MOST_SYMBOLS_TRIED:
+            taken = [each for each in taken if each.is_singled_out]
+        symbols = [each.symbol for each in taken] or self.inquiry.prices.columns.tolist()
         return list(dict.fromkeys(filter(None, [variable.symbol, *symbols[:_MOST_SYMBOLS_TRIED]])))
 
     @cached_property

@@ -104,7 +104,11 @@ class Hook:
                 recorder.numbers.add(value)
             return value
         try:
-            return self._see_table(value) if row is None else self._see_section(row, value)
+            if row is None:
+                return self._see_table(value)
+            if self.site["is_compared"] and backtesters.is_line(value):
+                return self.see(value[0])
+            return self._see_section(row, value)
         except Exception:
             return value
 

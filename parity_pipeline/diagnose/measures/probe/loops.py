@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from .backtesters import symbol_of
 from .dating import Dating
 
 MUTED = -1  # in place of a row: inside a window's loop, whose partial sums are no measures
@@ -91,7 +92,7 @@ class Position:
         first = _first(item)
         if turn >= self._widest:
             return "more"
-        return first if isinstance(first, str | int | np.integer) else turn
+        return first if isinstance(first, str | int | np.integer) else symbol_of(first) or turn
 
 
 def _first(item: Any) -> Any:

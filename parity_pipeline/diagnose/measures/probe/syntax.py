@@ -83,7 +83,7 @@ class Hooking(ast.NodeTransformer):
                 for key, each in zip(keys, values, strict=True):
                     if isinstance(key, ast.Constant) and isinstance(key.value, str) and not key.value.isupper():
                         self._names[each] = (key.value, each.lineno)
-            case ast.Compare(left, _, others):
+            case ast.Compare(left, [ast.Lt() | ast.LtE() | ast.Gt() | ast.GtE(), *_], others):
                 self._compared |= {left, *others}
             case ast.Call(ast.Attribute(owner, method), arguments) if method in _COMPARING_METHODS:
                 self._compared |= {owner, *arguments}

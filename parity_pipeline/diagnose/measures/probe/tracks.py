@@ -46,7 +46,7 @@ class Track:
     def table(self, layout: Layout, value: Any) -> Any:
         """`value` is a frame, series, array or list with a line for each row of `layout`."""
         if isinstance(value, pd.DataFrame):
-            places = [at for at, kind in enumerate(value.dtypes) if kind.kind == "f"]
+            places = [at for at, kind in enumerate(value.dtypes.tolist()) if kind.kind == "f"]
             labels = [str(label) for label in value.columns[places].tolist()]
             floats = value if len(places) == value.shape[1] else value.iloc[:, places]
             numbers = floats.to_numpy(float, na_value=np.nan)
@@ -56,12 +56,17 @@ class Track:
             numbers = numbers.reshape(len(numbers), -1)
         if self._replacements:
             numbers = numbers.copy()
-        for column, label, lines in self._lanes_of(layout, labels):
+        for suffix, lines in self._lines_by_symbol(layout):
             at = layout.rows[lines] - self._rows.start
-            if lane := self._replacements.get(label):
-                numbers[lines, column] = np.where(lane[1][at], lane[0][at], numbers[lines, column])
-            values, is_dated = self._columns[label] = self._empty_lane()
-            values[at], is_dated[at] = numbers[lines, column], True
+            block = numbers[lines].T
+            for column, label in enumerate(labels if self._replacements else ()):
+                if lane := self._replacements.get(label + suffix):
+                    np.copyto(block[column], lane[0][at], where=lane[1][at])
+            if self._replacements:
+                numbers[lines] = block.T
+            values, is_dated = np.full((len(labels), len(self._rows)), np.nan), self._empty_lane()[1]
+            values[:, at], is_dated[at] = block, True
+            self._columns |= {label + suffix: (lane, is_dated) for label, lane in zip(labels, values, strict=True)}
         if not self._replacements:
             return value
         if isinstance(value, pd.DataFrame) and len(places) < value.shape[1]:
@@ -85,13 +90,13 @@ class Track:
                 values[rows], is_dated[rows] = numbers, True
         return lanes
 
-    def _lanes_of(self, layout: Layout, labels: list[str]) -> Iterator[tuple[int, str, npt.NDArray[np.intp]]]:
+    def _lines_by_symbol(self, layout: Layout) -> Iterator[tuple[str, npt.NDArray[np.intp]]]:
         lines = np.flatnonzero((layout.rows >= self._rows.start) & (layout.rows < self._rows.stop))
         if layout.symbols is None:
-            yield from ((column, label, lines) for column, label in enumerate(labels))
+            yield "", lines
             return
         for symbol, own in pd.Series(lines).groupby(layout.symbols[lines]).indices.items():
-            yield from ((column, f"{label}\t{symbol}", lines[own]) for column, label in enumerate(labels))
+            yield f"\t{symbol}", lines[own]
 
     def _empty_lane(self) -> Lane:
         return np.full(len(self._rows), np.nan), np.zeros(len(self._rows), dtype=bool)
