@@ -68,15 +68,21 @@ class Dependence:
         replacements = [each for variable in self._shared if not variable.is_price for each in variable.pinned(is_kept)]
         seen = observe(view.program, _disturbed(view, ~is_kept), view.rows, replacements=replacements)
         slots = {slot.key: slot for slot in seen.slots} if seen else {}
-        same_day = set()
+        is_unchanged: dict[Variable, bool] = {}
         for variable in self._own:
             if slot := slots.get(variable.main.key):
                 columns = np.where(variable.main.is_dated[probes], probes, probes - 1)
                 before, after = variable.values[columns], slot.values[columns]
                 is_shared = np.isfinite(before) & np.isfinite(after)
-                if len(np.unique(before[is_shared])) > 1 and is_close(before, after)[is_shared].all():
-                    same_day.add(variable)
-        return same_day
+                if len(np.unique(before[is_shared])) > 1:
+                    is_unchanged[variable] = bool(is_close(before, after)[is_shared].all())
+        # One with too few values to tell goes with the others from its expression.
+        verdicts = {(variable.origin.id, verdict) for variable, verdict in is_unchanged.items()}
+        return {
+            each
+            for each in self._own
+            if is_unchanged.get(each, (each.origin.id, True) in verdicts and (each.origin.id, False) not in verdicts)
+        }
 
     def _probes(self) -> "np.ndarray[tuple[int], np.dtype[np.intp]]":
         """Dates on which a target changes, for which a loop over rebalance dates has values; then any others."""

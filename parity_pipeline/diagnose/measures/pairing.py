@@ -63,6 +63,7 @@ def representatives(matching: Matching, view: View) -> list[Variable]:
     gap_of = dict(zip(view.inquiry.old_targets.columns, gaps, strict=True))
     chosen: list[Variable] = []
     for group in view.by_site.values():
+        group = [each for each in group if np.count_nonzero(np.isfinite(each.values)) > 4]
         ranked = sorted(group, key=lambda each: (not matching.is_unmatched(each), -gap_of.get(each.symbol or "", 0)))
         chosen += ranked[: 2 if all(each.symbol and not each.is_price for each in group) else _MOST_SIBLINGS_SHOWN]
     chosen.sort(key=lambda each: not each.is_prominent)

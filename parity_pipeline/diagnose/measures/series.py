@@ -12,11 +12,11 @@ def is_close(one: Floats, other: Floats) -> Flags:
 
 
 def are_equal(one: Floats, other: Floats) -> bool:
-    """On the dates that both have, of which there must be a few."""
+    """On the dates that both have, which must be a few, or all that one has."""
     gaps = np.abs(one - other)
     is_shared = gaps == gaps
     count = np.count_nonzero(is_shared)
-    if count < 3:
+    if count < min(3, np.isfinite(one).sum(), np.isfinite(other).sum()) or not count:
         return False
     sizes = np.abs(one[is_shared])
     return bool((gaps[is_shared] <= PRECISION * (sizes + sizes.sum() / count)).all())

@@ -79,9 +79,11 @@ class Variable:
 
     @property
     def is_missing(self) -> Flags:
-        """The dates before its first value, and those on which it was computed as NaN."""
+        """The dates on which it was computed as NaN and, if it is daily, those before its first value."""
         has_value = np.isfinite(self.values)
-        return ~has_value & (self.main.is_dated | ~np.logical_or.accumulate(has_value))
+        has_begun = np.logical_or.accumulate(has_value)
+        is_daily = self.main.is_dated[has_begun].mean() > 0.9 and has_begun.sum() > 20
+        return np.asarray(~has_value & (self.main.is_dated | (~has_begun & is_daily)))
 
     def replaced_by(self, values: Floats, blanks: Flags | None = None) -> list[Replacement]:
         """Where `values` has none the variable keeps its own, except on the dates `blanks`."""
@@ -106,7 +108,10 @@ class Variable:
 
 def variables_in(slots: Sequence[Slot], closes: Floats, symbols: Sequence[str]) -> list[Variable]:
     """Flags and constants are left out. `closes` has a line for each symbol."""
-    slots = [slot for slot in slots if _has_many_values(slot.values)]
+    varied = {slot for slot in slots if _has_many_values(slot.values)}
+    sites = {slot.site.id for slot in varied}
+    # An asset that is seldom picked has few values of a measure that is computed only for the picked.
+    slots = [slot for slot in slots if slot in varied or (slot.site.id in sites and _has_odd_value(slot.values))]
     table = np.array([*closes, *(slot.values for slot in slots)])
     counts = np.isfinite(table).sum(axis=1)
     index = SeriesIndex(table)
@@ -130,6 +135,11 @@ def variables_in(slots: Sequence[Slot], closes: Floats, symbols: Sequence[str]) 
 
 def _has_many_values(values: Floats) -> bool:
     return bool(np.count_nonzero(np.diff(np.sort(values)) > 1e-12) >= _MOST_FLAG_VALUES)
+
+
+def _has_odd_value(values: Floats) -> bool:
+    values = values[np.isfinite(values)]
+    return len(values) <= _MOST_FLAG_VALUES and bool((np.abs(values - values.round(3)) > 1e-9).any())
 
 
 def _suggested_symbol(slots: list[Slot], symbols: Sequence[str], known: set[str]) -> str | None:

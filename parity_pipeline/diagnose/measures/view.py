@@ -20,6 +20,7 @@ _MOST_PRICES = 120_000
 _FEWEST_SESSIONS = 200
 _SESSIONS_AFTER = 70  # are run too, so that the last of those looked at is not taken for a quarter's end
 _MOST_SYMBOLS_TRIED = 12
+_FEWEST_TO_STAND_FOR_OTHERS = 8
 
 
 def rows_around(inquiry: "Inquiry", day: pd.Timestamp) -> range:
@@ -64,6 +65,8 @@ class View:
         groups: dict[str, list[Variable]] = {}
         for variable in self.variables:
             groups.setdefault("prices" if variable.is_price else variable.origin.id, []).append(variable)
+        for group in groups.values():  # the first stands for the rest, so it must have values enough
+            group.sort(key=lambda each: np.count_nonzero(np.isfinite(each.values)) < _FEWEST_TO_STAND_FOR_OTHERS)
         return groups
 
     def closes(self, symbol: str) -> Floats:
