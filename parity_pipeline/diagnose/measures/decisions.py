@@ -10,6 +10,7 @@ from parity_pipeline.diagnose.measures.variables import Variable
 from parity_pipeline.diagnose.measures.view import View
 
 _RANKING_CALLS = ("rank", "rankdata", "argsort", "qcut")
+_LONGEST_CONFIRMATION = 11  # days on which a flag was up, counted before acting on it
 _PROBED_DATES = 40
 
 
@@ -40,6 +41,9 @@ def is_count(view: View, variable: Variable) -> bool:
     site = variable.origin
     if site.calls in _RANKING_CALLS:
         return "rolling" not in site.text and "expanding" not in site.text
+    values = np.unique(variable.values[np.isfinite(variable.values)])
+    if site.calls == "sum" and len(values) <= _LONGEST_CONFIRMATION and (values == values.round()).all():
+        return True
     earlier = [group[0].origin for group in view.by_site.values() if group[0].order < variable.order]
     has_siblings = len(view.siblings(variable)) > 1
     follows_decision = any(each.is_bound or (has_siblings and each.calls in _RANKING_CALLS) for each in earlier)

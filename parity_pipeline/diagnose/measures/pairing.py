@@ -64,7 +64,14 @@ def representatives(matching: Matching, view: View) -> list[Variable]:
     chosen: list[Variable] = []
     for group in view.by_site.values():
         group = [each for each in group if np.count_nonzero(np.isfinite(each.values)) > 4]
-        ranked = sorted(group, key=lambda each: (not matching.is_unmatched(each), -gap_of.get(each.symbol or "", 0)))
+        ranked = sorted(
+            group,
+            key=lambda each: (
+                each in matching.equals,
+                not matching.is_unmatched(each),
+                -gap_of.get(each.symbol or "", 0),
+            ),
+        )
         chosen += ranked[: 2 if all(each.symbol and not each.is_price for each in group) else _MOST_SIBLINGS_SHOWN]
     chosen.sort(key=lambda each: not each.is_prominent)
     return [each for each in chosen[:_MOST_REPRESENTATIVES] if not is_decision(view, each)]
@@ -91,7 +98,8 @@ def _pairing(matching: Matching, old: Variable, new: Variable, correlation: floa
     doubt = (
         np.log10(1.00001 - correlation) / 10
         + 1.0 * (not is_same_kind)
-        + 0.6 * (unmatched == 1)
+        + 0.4 * (unmatched == 1)
+        + 0.2 * sum(each in matching.equals for each in (old, new))
         + 0.4 * sum(is_block)
         + 0.2 * sum(formula.family.form == "base" for formula in formulas if formula)
         + 0.3 * (all(symbols) and symbols[0] != symbols[1])

@@ -9,7 +9,6 @@ import numpy as np
 from parity_pipeline.diagnose.measures.matching import Matching
 from parity_pipeline.diagnose.measures.observing import observe
 from parity_pipeline.diagnose.measures.pairing import Pairing, pairings, with_siblings
-from parity_pipeline.diagnose.measures.variables import Variable
 from parity_pipeline.diagnose.measures.view import View
 
 MOST = 0.9  # of the mismatched dates, for a correction to explain them
@@ -56,8 +55,8 @@ class Search:
             if removed < _SOME:
                 continue
             are_unmatched = all(each.are_both_unmatched for each in guess)
-            is_known = all(each.is_same_kind and (are_unmatched or each.differs_only_in_units) for each in guess)
-            # A true culprit works both ways. `close - average` put for `close / average - 1` only swamps a threshold.
+            is_known = are_unmatched and all(each.is_same_kind and not each.differs_only_in_units for each in guess)
+            # A true culprit works both ways. Values in other units may, one way, merely switch a threshold off.
             effects = [] if is_known else [self._effect(guess, view) for view in (receiver, other)]
             least = min((effect.removed for effect in effects if effect), default=removed)
             if removed >= MOST and (is_known or least >= _HALF):
