@@ -4,7 +4,7 @@
 NumPy call, which is what makes a fleet cheap. Nothing here knows about strategies.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from operator import or_
 from typing import TypeAlias
@@ -64,6 +64,13 @@ def to_flags(days: Days, length: int) -> NDArray[np.bool_]:
     """A flag for each of the first `length` positions."""
     packed = np.frombuffer(to_bytes(days) or b"\0", np.uint8)
     return np.unpackbits(packed, count=length, bitorder="little").view(np.bool_)
+
+
+def to_flag_rows(sets: Sequence[Days], length: int) -> NDArray[np.bool_]:
+    """A row of flags for each set. None may reach past `length`."""
+    size = (length + 7) // 8
+    packed = np.frombuffer(b"".join([one.to_bytes(size, "little") for one in sets]), np.uint8)
+    return np.unpackbits(packed, bitorder="little").view(np.bool_).reshape(len(sets), size * 8)[:, :length]
 
 
 def positions(days: Days) -> NDArray[np.intp]:

@@ -1,6 +1,5 @@
 """Doing one piece of work for each pair of a fleet: here, or in shards on a Dask cluster."""
 
-import gc
 import logging
 import signal
 import time
@@ -162,14 +161,3 @@ def _shard(work: Work[Any, Any, Any], shared: Any, items: _Box, version: str) ->
     if version != __version__:
         raise InputError(f"a worker has parity-pipeline {__version__}, and this run has {version}")
     return _Box(Runner().map(work, shared, items.value))
-
-
-@contextmanager
-def fewer_collections() -> Iterator[None]:
-    """A fleet makes millions of objects that all stay in use; looking through them for cycles is time lost."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(200_000, 100, 100)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)

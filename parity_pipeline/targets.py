@@ -1,8 +1,7 @@
 """The one target history that every engine gives, and the only thing that the comparison knows."""
 
-from collections.abc import Sequence
-from functools import cached_property
-from itertools import compress
+from collections.abc import Iterator, Sequence
+from itertools import compress, zip_longest
 from typing import TypeAlias
 
 import numpy as np
@@ -35,8 +34,12 @@ class Allocations:
     def of(cls, allocations: Sequence[Allocation]) -> "Allocations":
         """Distinct allocations that hold something, as rows 1 and on."""
         assets = tuple(sorted({asset for allocation in allocations for asset, _ in allocation}))
-        rows = [[held.get(asset, 0.0) for asset in assets] for held in ({}, *map(dict, allocations))]
-        return cls(assets, np.array(rows, np.float64))
+        weights = np.zeros((len(allocations) + 1, len(assets)))
+        columns = {asset: column for column, asset in enumerate(assets)}
+        for row, allocation in enumerate(allocations, 1):
+            for asset, weight in allocation:
+                weights[row, columns[asset]] = weight
+        return cls(assets, weights)
 
     @classmethod
     def distinct(cls, assets: tuple[str, ...], weights: Weights) -> tuple["Allocations", Rows]:
@@ -65,21 +68,69 @@ class Allocations:
 
 
 class Holdings:
-    """Which row of a table holds on each session of a timeline. Pairs that decide alike share one."""
+    """Which row of a table holds on each session of a timeline. Pairs that decide alike share one.
 
-    def __init__(self, rows: Rows) -> None:
-        self.rows: Rows = rows if rows.itemsize == 1 else rows.astype(np.min_scalar_type(rows.max(initial=0)))
-        self.rows.flags.writeable = False
+    The row's number is kept in binary, with a set of dates for each digit. Three rows then take two sets and
+    five thousand take thirteen, and any question about them is a few operations on those sets.
+    """
 
-    @cached_property
+    __slots__ = ("_length", "_rows", "digits")
+
+    def __init__(self, digits: Sequence[Days], length: int) -> None:
+        self.digits, self._length = digits, length  # the lowest first
+        self._rows: Rows | None = None
+
+    @classmethod
+    def of_rows(cls, rows: Rows) -> "Holdings":
+        places = np.arange(int(rows.max(initial=0)).bit_length(), dtype=rows.dtype)
+        return cls(days.from_flag_rows((rows >> places[:, None] & 1).astype(np.bool_)), len(rows))
+
+    @property
+    def rows(self) -> Rows:
+        """For each session, the number of its row."""
+        if self._rows is None:
+            kind = np.min_scalar_type((1 << len(self.digits)) - 1)
+            rows = np.zeros(self._length, kind)
+            for flags in days.to_flag_rows(self.digits, self._length).view(np.uint8)[::-1]:
+                rows += rows
+                rows += flags
+            rows.flags.writeable = False
+            self._rows = rows
+        return self._rows
+
+    @property
     def invested(self) -> Days:
         """The sessions on which something is held."""
-        return days.from_flags(self.rows != NOTHING)
+        return days.union(self.digits)
 
-    @cached_property
+    @property
     def switches(self) -> Days:
         """The sessions that hold another allocation than the one before."""
-        return days.from_flags(self.rows[1:] != self.rows[:-1]) << 1
+        changes = 0
+        for digit in self.digits:
+            changes |= digit ^ digit << 1
+        return changes & days.span(1, self._length - 1)
+
+    def row_on(self, position: int) -> int:
+        return sum([(digit >> position & 1) << place for place, digit in enumerate(self.digits)])
+
+    def meetings(self, other: "Holdings", sessions: Days) -> Iterator[tuple[int, int, Days]]:
+        """Each row of this and row of `other` that hold together on some of `sessions`, and those sessions."""
+        # Every digit splits the sessions in two. What is left after the last has one row on either side.
+        places = list(enumerate(zip_longest(self.digits, other.digits, fillvalue=0)))
+        pending = [(len(places), 0, 0, sessions)] if sessions else []
+        while pending:
+            left, own_row, other_row, together = pending.pop()
+            if not left:
+                yield own_row, other_row, together
+                continue
+            place, (own_digit, other_digit) = places[left - 1]
+            own_ones, value = together & own_digit, 1 << place
+            for row, part in ((own_row + value, own_ones), (own_row, together ^ own_ones)):
+                if other_ones := part & other_digit:
+                    pending.append((place, row, other_row + value, other_ones))
+                if part != other_ones:
+                    pending.append((place, row, other_row, part ^ other_ones))
 
 
 class Remarks(Struct, frozen=True, gc=False, kw_only=True):
@@ -113,7 +164,7 @@ class Targets(Struct, frozen=True, gc=False, kw_only=True):
         return not self.is_daily and self.rebalances is None
 
     def on(self, position: int) -> Allocation:
-        return self.allocations[self.holdings.rows.item(position)]
+        return self.allocations[self.holdings.row_on(position)]
 
     def weights(self, sessions: Days, assets: tuple[str, ...] | None = None) -> Weights:
         """A row for each of `sessions`, and a column for each of `assets`, by default its own."""

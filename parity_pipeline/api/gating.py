@@ -18,10 +18,11 @@ from parity_pipeline.api.arguments import (
     settings_for,
 )
 from parity_pipeline.errors import InputError
+from parity_pipeline.memory import fewer_collections
 from parity_pipeline.options import side_options
 from parity_pipeline.pairs.against import pairs_against
 from parity_pipeline.pairs.named import SideInput
-from parity_pipeline.parallel import fewer_collections, running_on
+from parity_pipeline.parallel import running_on
 from parity_pipeline.prices.model import Prices
 from parity_pipeline.report.output import replacing_reports, write_reports
 from parity_pipeline.report.report import Report

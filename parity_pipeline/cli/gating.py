@@ -50,7 +50,8 @@ def check(
     from parity_pipeline.tasks.check import check_pairs
     from parity_pipeline.tasks.price_sets import load_price_sets
 
-    with replacing_reports(out or configured_folder(find_config(config))), progress_bar("Checking") as progress:
+    folder = out or configured_folder(find_config(config))
+    with replacing_reports(folder), progress_bar("Checking") as progress:
         settings = load_settings(
             config,
             pairs=pairs,

@@ -11,6 +11,7 @@ from contextlib import suppress
 from parity_pipeline.cli.clearing import clear_earlier_verdicts
 from parity_pipeline.cli.stopping import Stopper
 from parity_pipeline.errors import InputError
+from parity_pipeline.memory import fewer_collections
 
 INTERNAL_ERROR = "this is a fault in parity-pipeline"
 _NOT_CHECKED = 2
@@ -23,7 +24,8 @@ def run(arguments: Sequence[str], stopper: Stopper) -> int:
         clear_earlier_verdicts(arguments)
         stopper.allow()
         _prepare_streams()
-        status = _invoke(arguments)
+        with fewer_collections():  # users' code runs in other processes
+            status = _invoke(arguments)
         sys.stdout.flush()
     except BrokenPipeError:
         status = _CLOSED_PIPE

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from datetime import date
 from functools import lru_cache
-from operator import mul, sub
+from operator import mul
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,7 +14,7 @@ from parity_pipeline import days
 from parity_pipeline.assets import Allocation
 from parity_pipeline.days import Days
 from parity_pipeline.engines.market import Market
-from parity_pipeline.targets import Allocations, Holdings, Rows, Targets, Weights, shared_assets
+from parity_pipeline.targets import Allocations, Holdings, Targets, Weights, shared_assets
 
 Cells: TypeAlias = Mapping[str, Days]  # for each asset, its dates
 
@@ -50,7 +50,7 @@ class Gap(Struct, frozen=True, gc=False):
 class _Meetings(Struct, frozen=True, gc=False):
     """Each two rows, one of either side's table, that hold on the same session."""
 
-    codes: tuple[int, ...]  # the old side's row times the length of the new side's table, plus the new side's row
+    rows: tuple[tuple[int, int], ...]  # old, new
     sessions: list[int]  # how many each has
 
 
@@ -72,15 +72,13 @@ class WeightComparison(Struct, frozen=True, gc=False):
 
 def compare_weights(old: Targets, new: Targets, sessions: Days, tolerance: float, market: Market) -> WeightComparison:
     """A cell is one of `sessions` and an asset that either side holds on it."""
-    remembered, width = market.shared(_Remembered), len(new.allocations.weights)
-    meetings = remembered.meetings(old.holdings, new.holdings, len(old.allocations.weights), width, sessions)
-    verdicts = remembered.verdicts(old.allocations, new.allocations, meetings.codes, tolerance)
+    remembered = market.shared(_Remembered)
+    meetings = remembered.meetings(old.holdings, new.holdings, sessions)
+    verdicts = remembered.verdicts(old.allocations, new.allocations, meetings.rows, tolerance)
     matched = sum(map(mul, verdicts.matched, meetings.sessions))
     if verdicts.mismatched is None:
         return WeightComparison(matched, verdicts.is_substantial, {}, {})
-    codes = _codes(old.holdings, new.holdings, len(old.allocations), width)
-    meeting_of_session = np.array(meetings.codes, codes.dtype).searchsorted(codes)
-    dates = days.from_flag_rows(verdicts.mismatched.take(meeting_of_session, axis=1, mode="clip"))
+    dates = _dates_of(verdicts.mismatched, meetings, old, new)
     mismatched = {asset: own & sessions for asset, own in sorted(zip(verdicts.largest, dates, strict=True))}
     return WeightComparison(matched, verdicts.is_substantial, mismatched, verdicts.largest)
 
@@ -110,33 +108,33 @@ class _Remembered:
         self.verdicts = lru_cache(_REMEMBERED)(_compare_rows)
 
 
-def _codes(old: Holdings, new: Holdings, height: int, width: int) -> Rows:
-    """For each session, one number for the two rows that hold. Small numbers are the quickest to sort."""
-    kind = np.min_scalar_type(height * width)
-    codes: Rows = np.multiply(old.rows, kind.type(width), dtype=kind)
-    codes += new.rows
-    return codes
+def _find_meetings(old: Holdings, new: Holdings, sessions: Days) -> _Meetings:
+    rows, counts = [], []
+    for old_row, new_row, together in old.meetings(new, sessions):
+        rows.append((old_row, new_row))
+        counts.append(together.bit_count())
+    return _Meetings(tuple(rows), counts)
 
 
-def _find_meetings(old: Holdings, new: Holdings, height: int, width: int, sessions: Days) -> _Meetings:
-    if not sessions:
-        return _Meetings((), [])
-    codes = _codes(old, new, height, width)[days.to_flags(sessions, len(old.rows))]
-    codes.sort(kind="stable")
-    lasts = [*(codes[1:] != codes[:-1]).nonzero()[0].tolist(), len(codes) - 1]
-    return _Meetings(tuple(codes.take(lasts).tolist()), list(map(sub, lasts, [-1, *lasts])))
+def _dates_of(mismatched: NDArray[np.bool_], meetings: _Meetings, old: Targets, new: Targets) -> list[Days]:
+    """For each asset, the sessions of the meetings in which it differs. Sessions of no meeting are arbitrary."""
+    width = len(new.allocations)
+    codes = np.array([old_row * width + new_row for old_row, new_row in meetings.rows])
+    order = codes.argsort()
+    of_session = codes[order].searchsorted(np.multiply(old.holdings.rows, width, dtype=np.intp) + new.holdings.rows)
+    return days.from_flag_rows(mismatched.take(order, axis=1).take(of_session, axis=1, mode="clip"))
 
 
 @np.errstate(invalid="ignore", over="ignore")
-def _compare_rows(old: Allocations, new: Allocations, codes: tuple[int, ...], tolerance: float) -> _Verdicts:
+def _compare_rows(old: Allocations, new: Allocations, rows: tuple[tuple[int, int], ...], tolerance: float) -> _Verdicts:
     assets = shared_assets(old, new)
     old_weights, new_weights = old.over(assets), new.over(assets)
-    old_rows, new_rows = np.divmod(np.array(codes, np.intp), len(new))
+    old_rows, new_rows = zip(*rows, strict=True) if rows else ((), ())
     matched: list[int] = []
-    mismatched = np.zeros((len(codes), len(assets)), np.bool_)
+    mismatched = np.zeros((len(rows), len(assets)), np.bool_)
     largest: Weights | None = None
     is_substantial, step = False, _BLOCK_CELLS // (len(assets) + 1) + 1
-    for start in range(0, len(codes), step):
+    for start in range(0, len(rows), step):
         block = slice(start, start + step)
         before, after = old_weights.take(old_rows[block], axis=0), new_weights.take(new_rows[block], axis=0)
         alike = matches(before, after, tolerance)

@@ -12,9 +12,9 @@ from parity_pipeline import __version__
 from parity_pipeline.calendars import Calendar
 from parity_pipeline.defs import launchpad, verdict
 from parity_pipeline.errors import InputError
+from parity_pipeline.memory import fewer_collections
 from parity_pipeline.pairs.finding import Found, find_pairs
 from parity_pipeline.pairs.pair import Pair
-from parity_pipeline.parallel import fewer_collections
 from parity_pipeline.prices.ingest import PriceFiles, find_prices, ingest
 from parity_pipeline.prices.model import RawPrices
 from parity_pipeline.report.output import replacing_reports

@@ -33,4 +33,4 @@ def _a_session_earlier(targets: Targets) -> Targets:
     positions, rows = days.positions(late), targets.holdings.rows.copy()
     rows[positions - 1] = rows[positions]
     rebalances = targets.rebalances and targets.rebalances & ~late | (targets.rebalances & late) >> 1
-    return structs.replace(targets, holdings=Holdings(rows), rebalances=rebalances)
+    return structs.replace(targets, holdings=Holdings.of_rows(rows), rebalances=rebalances)

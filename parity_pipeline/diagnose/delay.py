@@ -80,7 +80,7 @@ def _moved(found: Discrepancy, lag: _Lag) -> Discrepancy:
     rows = np.append(own.holdings.rows, NOTHING)[sources]
     # What it would have held before its first target is not known, so a match there stands.
     stays = (sources < days.first(own.holdings.invested)) & ~days.to_flags(found.divergent, length)
-    moved = structs.replace(own, holdings=Holdings(np.where(stays, own.holdings.rows, rows)))
+    moved = structs.replace(own, holdings=Holdings.of_rows(np.where(stays, own.holdings.rows, rows)))
     if own.rebalances is not None and len(lag.steps) == length:
         moved = structs.replace(moved, rebalances=own.rebalances << lag.count & days.before(length))
     after = found.with_targets(lag.earlier, moved)

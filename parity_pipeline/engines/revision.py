@@ -54,7 +54,10 @@ class Checkout:
     def environment(self) -> dict[str, str]:
         """For a command: Python then finds the old modules before those of PYTHONPATH or an editable install."""
         today = list(filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep)))
-        usual = [self.working_tree, self.working_tree / "src"]  # where another environment's editable install leads
+        usual = [
+            f"{self.working_tree}",
+            f"{self.working_tree}/src",
+        ]  # where another environment's editable install leads
         located = [self.locate(Path(entry)) for entry in [*today, *sys.path, *usual]]
         then = [str(folder) for folder in located if folder and folder.exists()]
         return {**os.environ, "PYTHONPATH": os.pathsep.join(dict.fromkeys([*then, *today]))}

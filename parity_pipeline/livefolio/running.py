@@ -2,9 +2,6 @@
 
 from functools import lru_cache
 
-import numpy as np
-
-from parity_pipeline import days
 from parity_pipeline.assets import Allocation
 from parity_pipeline.engines.market import Market
 from parity_pipeline.livefolio.decisions import Decisions, Walk
@@ -49,13 +46,12 @@ class Evaluators:
         return self._table_of(tuple(distinct[1:])), tuple([rows[allocation] for allocation in allocations])
 
     def _hold(self, walk: Walk, rows: tuple[int, ...]) -> Holdings:
-        """Each binary digit of the row that holds is a set of dates."""
-        length, kind = len(self._timeline), np.min_scalar_type(max(rows))
-        numbered = np.zeros(length, kind)
-        for digit in range(max(rows).bit_length()):
-            chosen = days.union([dates for row, dates in zip(rows, walk.chosen, strict=True) if row >> digit & 1])
-            numbered += days.to_flags(walk.held(chosen), length).view(np.uint8) * kind.type(1 << digit)
-        return Holdings(numbered)
+        chosen = [0] * max(rows).bit_length()
+        for row, dates in zip(rows, walk.chosen, strict=True):
+            for place in range(row.bit_length()):
+                if row >> place & 1:
+                    chosen[place] |= dates
+        return Holdings([walk.held(dates) for dates in chosen], len(self._timeline))
 
 
 def evaluators(market: Market) -> Evaluators:

@@ -50,7 +50,7 @@ def test_diff_of_the_two_histories_finds_the_same_cells(parity, folder):
 
 
 def test_indicators_to_the_last_bit():
-    expected = pd.read_csv(DATA / "conformance/indicators.csv", index_col="date")
+    expected = pd.read_csv(DATA / "conformance/indicators.csv", index_col="date", dtype=str).astype(float)
     closes = price_frame()["SPY"].to_numpy()[:400]
     found = {"price": closes, "price_x3": leveraged(closes, 3, 0), "price_x3_expense": leveraged(closes, 3, 0.0095)}
     for column in expected.columns.difference(found):

@@ -53,7 +53,8 @@ def read_report(folder="out"):
 
 
 def price_frame():
-    return pd.read_csv(PRICES, index_col="date", parse_dates=True)
+    frame = pd.read_csv(PRICES, index_col="date", dtype=str).astype(float)  # pandas 2 parses floats inexactly
+    return frame.set_axis(pd.to_datetime(frame.index))
 
 
 def indicator(kind, ticker="SPY", lookback=None, **more):

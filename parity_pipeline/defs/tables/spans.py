@@ -40,7 +40,7 @@ def read_spans(table: pa.Table | None, assets: tuple[str, ...], timeline: Timeli
     """One side's rows. Outside them it holds nothing."""
     rows = np.full(len(timeline), NOTHING)
     if table is None:
-        return Allocations(assets, np.zeros((1, len(assets)))), Holdings(rows)
+        return Allocations(assets, np.zeros((1, len(assets)))), Holdings.of_rows(rows)
     starts, first_rows, span_of_row = np.unique(dates_of(table["from"]), return_index=True, return_inverse=True)
     columns = {None: len(assets)} | {asset: column for column, asset in enumerate(assets)}
     weights = np.zeros((len(starts), len(assets) + 1))
@@ -48,7 +48,7 @@ def read_spans(table: pa.Table | None, assets: tuple[str, ...], timeline: Timeli
     allocations, row_of_span = Allocations.distinct(assets, weights[:, :-1])
     latest = starts.searchsorted(timeline.dates, "right") - 1
     is_spanned = (latest >= 0) & (timeline.dates <= dates_of(table["to"])[first_rows][latest])
-    return allocations, Holdings(np.where(is_spanned, row_of_span[latest], rows))
+    return allocations, Holdings.of_rows(np.where(is_spanned, row_of_span[latest], rows))
 
 
 def _spans(sides: Sequence[Spanned]) -> pa.Table:

@@ -36,7 +36,7 @@ def place(
     return Targets(
         timeline=timeline,
         allocations=recording.allocations,
-        holdings=Holdings(np.append(NOTHING, recording.rows[takes_effect])[latest_row]),
+        holdings=Holdings.of_rows(np.append(NOTHING, recording.rows[takes_effect])[latest_row]),
         present=days.since(date_range.priced, days.first(stated)) if stated else 0,
         stated=stated,
         is_daily=is_daily,
