@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from parity_pipeline.diagnose.measures.observing import Floats
+from parity_pipeline.diagnose.measures.observing import Flags, Floats
 from parity_pipeline.diagnose.measures.series import is_close
 from parity_pipeline.diagnose.measures.variables import Variable
 from parity_pipeline.diagnose.measures.view import View
@@ -75,12 +75,18 @@ def _is_pick(view: View, variable: Variable) -> bool:
 
 
 def _is_threshold(view: View, variable: Variable) -> bool:
-    """An earlier variable, give or take a round percentage, as a band or a stop is."""
+    """An earlier variable, give or take a round percentage or amount, as a band, a stop or a hurdle is."""
     columns = _probed(variable.values)
-    ratios = variable.values[columns] / _earlier(view, variable)[:, columns]
-    first = ratios[:, -1:]
-    is_round = (np.abs(first - 1) <= 0.5) & is_close(first, first.round(4))
-    return bool((is_round & is_close(first, ratios)).all(axis=1).any())
+    values, earlier = variable.values[columns], _earlier(view, variable)[:, columns]
+    ratios, offsets = values / earlier, values - earlier
+    is_band = _is_round_constant(ratios) & (np.abs(ratios[:, -1] - 1) <= 0.5)
+    # A ratio less 1 is a return, which is a measure.
+    is_hurdle = _is_round_constant(offsets) & ~np.isin(np.abs(offsets[:, -1]).round(6), (0, 1, 100))
+    return bool((is_band | is_hurdle).any())
+
+
+def _is_round_constant(table: Floats) -> Flags:
+    return np.asarray(is_close(table, table[:, -1:].round(4)).all(axis=1))
 
 
 def _follows_a_weight(view: View, variable: Variable) -> bool:

@@ -1,5 +1,6 @@
 """Guessing which variable of one side stands for which of the other. Substitution then tests each guess."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +12,9 @@ from parity_pipeline.diagnose.measures.series import correlations
 from parity_pipeline.diagnose.measures.variables import Variable
 from parity_pipeline.diagnose.measures.view import View
 
-_MOST_SIBLINGS_SHOWN = 4
+_RELATED, _ALIKE = 0.3, 0.7  # correlations
+_FEWEST_VALUES = 5
+_SYMBOLS_TRIED, _USES_TRIED = 2, 4  # of one expression
 _MOST_REPRESENTATIVES = 80
 
 
@@ -30,12 +33,12 @@ class Pairing:
 
 
 def pairings(matching: Matching) -> list[Pairing]:
-    """Likeliest first, and one for each two expressions."""
+    """Likeliest first, and one for each two uses of expressions."""
     return matching.old.inquiry.once("pairings", lambda: _ranked(matching))
 
 
 def _ranked(matching: Matching) -> list[Pairing]:
-    olds, news = (representatives(matching, view) for view in matching.views)
+    olds, news = (_representatives(matching, view) for view in matching.views)
     if not olds or not news:
         return []
     likeness = np.abs(correlations(np.array([each.values for each in olds]), np.array([each.values for each in news])))
@@ -57,59 +60,66 @@ def _use(view: View, variable: Variable) -> tuple[str, int | None]:
     return variable.origin.id, formula.period if formula else None
 
 
-def representatives(matching: Matching, view: View) -> list[Variable]:
+def _representatives(matching: Matching, view: View) -> list[Variable]:
     """A few measures from each expression: unmatched ones, of the assets that differ most, come first."""
     gaps = np.abs(matching.old.weights - matching.new.weights).sum(axis=0)
     gap_of = dict(zip(view.inquiry.old_targets.columns, gaps, strict=True))
+
+    def innocence(variable: Variable) -> tuple[bool, bool, float]:
+        return variable in matching.equals, not matching.is_unmatched(variable), -gap_of.get(variable.symbol or "", 0)
+
     chosen: list[Variable] = []
     for group in view.by_site.values():
-        group = [each for each in group if np.count_nonzero(np.isfinite(each.values)) > 4]
-        ranked = sorted(
-            group,
-            key=lambda each: (
-                each in matching.equals,
-                not matching.is_unmatched(each),
-                -gap_of.get(each.symbol or "", 0),
-            ),
-        )
-        chosen += ranked[: 2 if all(each.symbol and not each.is_price for each in group) else _MOST_SIBLINGS_SHOWN]
+        is_one_measure = all(each.symbol and not each.is_price for each in group)
+        usable = [each for each in group if np.count_nonzero(np.isfinite(each.values)) >= _FEWEST_VALUES]
+        chosen += sorted(usable, key=innocence)[: _SYMBOLS_TRIED if is_one_measure else _USES_TRIED]
     chosen.sort(key=lambda each: not each.is_prominent)
     return [each for each in chosen[:_MOST_REPRESENTATIVES] if not is_decision(view, each)]
 
 
 def _pairing(matching: Matching, old: Variable, new: Variable, correlation: float) -> Pairing | None:
-    formulas = matching.old.formula(old), matching.new.formula(new)
-    is_block = [bool(formula and formula.is_building_block) for formula in formulas]
+    one, other = matching.old.formula(old), matching.new.formula(new)
+    has_block = any(formula and formula.is_building_block for formula in (one, other))
     if new in matching.equals.get(old, ()):
         if not matching.lacks_values(old, new):
             return None
-        return Pairing(old, new, doubt=-1 + any(is_block), is_same_kind=True, are_both_unmatched=False)
+        return Pairing(old, new, doubt=-1 + has_block, is_same_kind=True, are_both_unmatched=False)
     unmatched = matching.is_unmatched(old) + matching.is_unmatched(new)
-    is_step = any(
-        formula and not formula.has_usual_factor and not each.is_named
-        for formula, each in zip(formulas, (old, new), strict=True)
-    )
-    is_same_kind = _are_same_kind(*formulas) and not is_step
-    if not unmatched or (correlation < 0.3 and not is_same_kind and not (old.is_compared and new.is_compared)):
+    is_same_kind = _are_same_kind(one, other) and not _is_step(old, one) and not _is_step(new, other)
+    is_plausible = is_same_kind or correlation >= _RELATED or (old.is_compared and new.is_compared)
+    if not unmatched or not is_plausible or (unmatched == 1 and _is_used_beside_the_other(matching, old, new)):
         return None
-    if unmatched == 1 and _is_used_beside_the_other(matching, old, new):
-        return None
-    symbols = [formula.symbol if formula else each.symbol for formula, each in zip(formulas, (old, new), strict=True)]
-    doubt = (
-        np.log10(1.00001 - correlation) / 10
-        + 1.0 * (not is_same_kind)
-        + 0.4 * (unmatched == 1)
-        + 0.2 * sum(each in matching.equals for each in (old, new))
-        + 0.4 * sum(is_block)
-        + 0.2 * sum(formula.family.form == "base" for formula in formulas if formula)
-        + 0.3 * (all(symbols) and symbols[0] != symbols[1])
-        + 0.2 * (len({formula.shift for formula in formulas if formula}) > 1)
-        - 0.2 * (is_same_kind and len({formula.period for formula in formulas if formula}) == 1)
-        - 0.05 * (old.main.label == new.main.label)
-        + sum(0.3 * (not each.is_named) + 0.15 * (not each.is_compared) for each in (old, new))
+    doubt = math.log10(1.00001 - correlation) / 10 + 1.0 * (not is_same_kind) + 0.4 * (unmatched == 1)
+    doubt += _doubt_of_one(matching, old, one) + _doubt_of_one(matching, new, other)
+    doubt += _doubt_of_both(old, one, new, other) - 0.05 * (old.main.label == new.main.label)
+    return Pairing(
+        old,
+        new,
+        doubt,
+        is_same_kind=is_same_kind and not has_block,
+        are_both_unmatched=unmatched == 2,
+        differs_only_in_units=bool(one and other and one.differs_only_in_units(other)),
+        is_alike=correlation >= _ALIKE,
     )
-    only_units = bool(formulas[0] and formulas[1] and formulas[0].differs_only_in_units(formulas[1]))
-    return Pairing(old, new, doubt, is_same_kind and not any(is_block), unmatched == 2, only_units, correlation > 0.7)
+
+
+# The amounts of doubt only order the guesses, and so decide which of several true ones is told.
+def _doubt_of_one(matching: Matching, variable: Variable, formula: Formula | None) -> float:
+    doubt = 0.3 * (not variable.is_named) + 0.15 * (not variable.is_compared) + 0.2 * (variable in matching.equals)
+    return doubt + (0.4 * formula.is_building_block + 0.2 * (formula.family.form == "base") if formula else 0)
+
+
+def _doubt_of_both(old: Variable, one: Formula | None, new: Variable, other: Formula | None) -> float:
+    symbols = {one.symbol if one else old.symbol, other.symbol if other else new.symbol} - {None}
+    doubt = 0.3 * (len(symbols) > 1)
+    if one and other:
+        doubt += 0.2 * (one.shift != other.shift) - 0.2 * (_are_same_kind(one, other) and one.period == other.period)
+    return doubt
+
+
+def _is_step(variable: Variable, formula: Formula | None) -> bool:
+    """As a sum of squares is, on the way to a deviation."""
+    return bool(formula and not formula.has_usual_factor and not variable.is_named)
 
 
 def _is_used_beside_the_other(matching: Matching, old: Variable, new: Variable) -> bool:

@@ -69,7 +69,8 @@ class Search:
                 and not any(each.differs_only_in_units for each in guess)
             ):
                 is_doubtful = True
-                if (is_known or least >= _HALF) and removed >= partial.removed + _SOME:
+                # An unknown measure that explains only part may be made from the decisions, as a portfolio's risk is.
+                if is_known and removed >= partial.removed + _SOME:
                     partial = Outcome(self._mattering_first(guess), removed)
         if partial.culprits:
             return partial

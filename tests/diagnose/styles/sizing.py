@@ -44,3 +44,9 @@ def least_variance(prices):
         raw = np.linalg.solve(covariance, np.ones(3)).clip(min=0)
         book[prices.index[i]] = raw / raw.sum()
     return pd.DataFrame.from_dict(book, orient="index", columns=BASKET)
+
+
+def own_risk(prices):
+    held = (prices[BASKET].pct_change(60) > 0) / 3
+    risk = (prices[BASKET].pct_change() * held.shift()).sum(axis=1).rolling(40).std()
+    return held.mul((0.004 / risk).clip(upper=1.5), axis=0).iloc[120:].fillna(0.0)
