@@ -54,5 +54,6 @@ def parse_asset(text: str) -> tuple[str, float] | None:
     return symbol, float(leverage) if mark else 1.0
 
 
+@lru_cache(maxsize=4096)
 def is_interest_rate(symbol: str) -> bool:
     return _INTEREST_RATE.fullmatch(symbol) is not None

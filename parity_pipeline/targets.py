@@ -175,7 +175,7 @@ class Targets(Struct, frozen=True, gc=False, kw_only=True):
         assets = self.allocations.assets
         if asset not in assets:
             return np.zeros(len(positions))
-        return self.allocations.weights[:, assets.index(asset)].take(self.holdings.rows.take(positions))
+        return self.allocations.weights[:, assets.index(asset)].take(self.holdings.rows[positions])
 
     def to_frame(self, sessions: Days) -> pd.DataFrame:
         """With a column for each asset that is held on any of `sessions`."""

@@ -1,5 +1,6 @@
 """What a difference means to an owner: what each side would have returned, and what switching would trade."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
@@ -57,16 +58,17 @@ def _annual_return(side: Targets, market: Market, window: Days) -> float | None:
     """A session's return is the previous session's target times the assets' returns."""
     first, last = days.first(window), days.last(window)
     returns = asset_returns(market, side.allocations.assets)
-    weights = side.allocations.weights.take(side.holdings.rows[first:last], axis=0)
+    weights = side.allocations.weights.T.take(side.holdings.rows[first:last], axis=1)
     earning = window ^ 1 << first
-    for column, known in enumerate(returns.known):
-        if earning & ~known and weights[days.positions(earning & ~known) - first - 1, column].any():
+    for asset, known in enumerate(returns.known):
+        if earning & ~known and weights[asset, days.positions(earning & ~known) - first - 1].any():
             return None
-    growth = 1 + np.einsum("ij,ij->i", weights, returns.table[first + 1 : last + 1])
-    if growth.min() <= 0:
+    weights *= returns.table.T[:, first + 1 : last + 1]
+    growth = np.add.reduce(weights, axis=0, initial=1.0)
+    if np.count_nonzero(growth <= 0):
         return -1.0  # all was lost
-    annual = float(growth.prod() ** (SESSIONS_A_YEAR / (last - first)) - 1)
-    return annual if np.isfinite(annual) else None
+    annual = float(np.multiply.reduce(growth) ** (SESSIONS_A_YEAR / (last - first)) - 1)
+    return annual if math.isfinite(annual) else None
 
 
 class _ReturnTables:
@@ -78,7 +80,7 @@ class _ReturnTables:
     def _compute_table(self, assets: tuple[str, ...]) -> Returns:
         columns = [self._of_asset(asset) for asset in assets]
         table = np.array([returns for returns, _ in columns]).reshape(len(assets), len(self._market.timeline))
-        return Returns(np.ascontiguousarray(table.T), [known for _, known in columns])
+        return Returns(table.T, [known for _, known in columns])
 
     def _compute_column(self, asset: str) -> tuple[Weights, Days]:
         prices, timeline = self._market.prices, self._market.timeline
