@@ -11,6 +11,7 @@ from parity_pipeline.diagnose.measures.view import View
 
 _RANKING_CALLS = ("rank", "rankdata", "argsort", "qcut")
 _LONGEST_CONFIRMATION = 11  # days on which a flag was up, counted before acting on it
+_MOST_ASSETS_TRIED = 30
 _PROBED_DATES = 40
 
 
@@ -61,23 +62,23 @@ def _probed(values: Floats) -> "np.ndarray[tuple[int], np.dtype[np.intp]]":
     return columns[:: max(len(columns) // _PROBED_DATES, 1)]
 
 
-def _earlier(view: View, variable: Variable) -> Floats:
-    siblings = set(view.siblings(variable))
-    return view.table[[each.order < variable.order and each not in siblings for each in view.variables]]
+def _beside_earlier(view: View, variable: Variable) -> tuple[Floats, Floats]:
+    """Its values on some dates, and those of the variables computed before it by other expressions."""
+    columns, siblings = _probed(variable.values), set(view.siblings(variable))
+    is_earlier = [each.order < variable.order and each not in siblings for each in view.variables]
+    return variable.values[columns], view.table[np.ix_(np.array(is_earlier), columns)]
 
 
 def _is_pick(view: View, variable: Variable) -> bool:
     """Each value is an earlier variable's or a constant: the best of several, a cap, or a measure times a flag."""
-    columns = _probed(variable.values)
-    values = variable.values[columns]
-    is_copied = is_close(values, _earlier(view, variable)[:, columns]).any(axis=0)
+    values, earlier = _beside_earlier(view, variable)
+    is_copied = is_close(values, earlier).any(axis=0)
     return bool(is_copied.any()) and len(np.unique(values[~is_copied])) <= 2
 
 
 def _is_threshold(view: View, variable: Variable) -> bool:
     """An earlier variable, give or take a round percentage or amount, as a band, a stop or a hurdle is."""
-    columns = _probed(variable.values)
-    values, earlier = variable.values[columns], _earlier(view, variable)[:, columns]
+    values, earlier = _beside_earlier(view, variable)
     ratios, offsets = values / earlier, values - earlier
     is_band = _is_round_constant(ratios) & (np.abs(ratios[:, -1] - 1) <= 0.5)
     # A ratio less 1 is a return, which is a measure.
@@ -91,7 +92,9 @@ def _is_round_constant(table: Floats) -> Flags:
 
 def _follows_a_weight(view: View, variable: Variable) -> bool:
     """On many dates when a weight or the total moves, that day or the next, it is a fixed multiple of the variable."""
-    weights = np.column_stack([view.weights, view.weights.sum(axis=1)])
+    is_own = view.inquiry.old_targets.columns == variable.symbol
+    assets = is_own if is_own.any() and len(is_own) > _MOST_ASSETS_TRIED else slice(None)
+    weights = np.column_stack([view.weights[:, assets], view.weights.sum(axis=1)])
     moves = np.where((np.abs(np.diff(weights, axis=0, prepend=0)) > 1e-9) & (weights != 0), weights, np.nan)
     # A weight with few values is a multiple of anything else with few values, so there it must be the same number.
     is_varied = 2 * (np.diff(np.sort(moves, axis=0), axis=0) > 1e-9).sum(axis=0) >= np.isfinite(moves).sum(axis=0)

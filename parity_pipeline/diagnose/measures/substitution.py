@@ -15,6 +15,7 @@ MOST = 0.9  # of the mismatched dates, for a correction to explain them
 _HALF = 0.5
 _SOME = 0.1
 _MOST_GUESSES = 8
+_MANY_SYMBOLS = 100  # from which each run is dear, and half as many guesses are tried
 _GUESSES_TRIED_BOTH_WAYS = 2
 _MOST_SECONDS = 30  # after which a slow function is given no further guess
 
@@ -44,7 +45,8 @@ class Search:
         ranked = pairings(self._matching)
         partial, is_doubtful = Outcome(), False
         deadline = time.monotonic() + _MOST_SECONDS
-        for count, guess in enumerate(_guesses(ranked)[:_MOST_GUESSES]):
+        most = _MOST_GUESSES if self._matching.old.prices.shape[1] < _MANY_SYMBOLS else _MOST_GUESSES // 2
+        for count, guess in enumerate(_guesses(ranked)[:most]):
             if count and time.monotonic() > deadline:
                 is_doubtful = True
                 break

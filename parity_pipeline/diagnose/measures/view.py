@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from parity_pipeline.diagnose.programs import Inquiry, Program, Side
 
 # With many symbols only some sessions are looked at, so that time and memory stay bounded.
-_MOST_PRICES = 120_000
+_MOST_PRICES = 100_000
 _FEWEST_SESSIONS = 200
 _SESSIONS_AFTER = 70  # are run too, so that the last of those looked at is not taken for a quarter's end
 _MOST_SYMBOLS_TRIED = 12
