@@ -20,9 +20,12 @@ from tests.support.generate import SYMBOLS, closes_by_date, edit_port, random_ma
 def doubtful_pair(random):
     """A port that is right, or wrong in a way that many histories hide."""
     macro = random.choice((0, 0, 0.5))
-    v03 = random_strategy(random, longest=21, bands=random.choice((0, 0.5)), delays=0.1, macro=macro)
+    longest = random.choice((2, 21))  # with 2, warm-ups often tie
+    v03 = random_strategy(random, longest=longest, bands=random.choice((0, 0.5)), delays=0.1, macro=macro)
     v03["freq"] = random.choice(("Daily", "Daily", "Daily", "Weekly", "Monthly"))
     rules = v03["rules"]
+    for signal in (one for rule in rules[:-1] for one in rule["when"] if "tolerance" in one):
+        signal["tolerance"] *= random.choice((1, 8))  # a wide band keeps its first state for long
     if random.random() < 0.3:  # a signal that matters only while another has no value, or not at all
         random.choice(rules)["hold"] = random.choice(rules)["hold"]
     ported = deepcopy(v03)
@@ -107,7 +110,7 @@ def trial(seed, *, pairs, histories):
 
 
 def test_no_claim_is_broken_by_any_listing_dates_or_range():
-    broken, counts = trial(seed=1, pairs=500, histories=12)
+    broken, counts = trial(seed=1, pairs=1000, histories=15)
     assert broken == []
     assert min(counts["proved"], counts["conditional"], counts["unproved"]) > 25
     assert counts["proved", "hold"] > 10 * counts["proved", "error"]
