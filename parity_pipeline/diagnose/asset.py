@@ -13,28 +13,25 @@ from parity_pipeline.engines.recording.naming import ignore_option
 from parity_pipeline.targets import Allocations, Targets
 
 _MOST_TOLD = 3
+_FEWEST_SPELLS = 3
+_BRIEF = 0.1  # of the window
+_SMALL_UNIVERSE = 8
 _NEARER = 0.25  # the squared distance to the other asset's weights, against that to its own
 
 
 def corrections(found: Discrepancy) -> Iterator[Correction]:
     if not all(side.targets.holdings.invested & found.window.compared for side in (found.old, found.new)):
         return
-    yield from _renaming(found)
-    yield from _unshared_assets(found)
-
-
-def _renaming(found: Discrepancy) -> Iterator[Correction]:
-    if len(found.cells) < 2:
-        return
-    if old_names := _counterparts(found):
+    assets = _telling_assets(found)
+    if len(assets) > 1 and (old_names := _counterparts(found, assets)):
         renamed = _renamed(found.new.targets, old_names)
         yield Correction("asset", _describe(found, old_names), found, found.with_targets(found.new, renamed))
     yield from _merging(found)
+    yield from _unshared_assets(found, assets)
 
 
-def _counterparts(found: Discrepancy) -> dict[str, str]:
+def _counterparts(found: Discrepancy, assets: list[str]) -> dict[str, str]:
     """For some of the new side's assets, another of the old side's whose weights they have."""
-    assets = list(found.cells)
     # Each asset's own first and last mismatch are looked at, since it may be held only now and then.
     ends = days.union(1 << days.first(dates) | 1 << days.last(dates) for dates in found.cells.values())
     positions = np.union1d(found.sample, spread(ends, most=256))
@@ -64,7 +61,7 @@ def _merging(found: Discrepancy) -> Iterator[Correction]:
     compared = found.window.compared
     for side, other in found.both_ways:
         for second, shared in (tuple(found.cells), tuple(found.cells)[::-1]):
-            if other.holds(second, compared) or not side.holds(shared, compared):
+            if _is_rare(found, second) or other.holds(second, compared) or not side.holds(shared, compared):
                 continue
             # A side whose signal never fires also holds one asset for two, and it does not switch.
             moves = side.moves & compared & compared << 1
@@ -72,6 +69,22 @@ def _merging(found: Discrepancy) -> Iterator[Correction]:
                 text = f"{other.subject} never holds {second}. It puts into {shared} what {side.name} puts into both."
                 after = found.with_targets(side, _renamed(side.targets, {second: shared}))
                 yield Correction("asset", text, found, after)
+
+
+def _is_rare(found: Discrepancy, asset: str) -> bool:
+    """Whether its mismatches are few enough to be a signal that went the other way once or twice."""
+    dates = found.cells[asset]
+    is_brief = dates.bit_count() < _BRIEF * found.window.compared.bit_count()
+    return is_brief and days.run_starts(dates).bit_count() < _FEWEST_SPELLS
+
+
+def _telling_assets(found: Discrepancy) -> list[str]:
+    """The mismatched assets, less any chance pick from a large universe that both sides list."""
+    listed_by_both = {*found.old.targets.allocations.assets} & {*found.new.targets.allocations.assets}
+    rare = {asset for asset in found.cells if asset in listed_by_both and _is_rare(found, asset)}
+    if rare and found.weights(found.wider_sample)[0].any(axis=0).sum() > _SMALL_UNIVERSE:
+        return [asset for asset in found.cells if asset not in rare]
+    return list(found.cells)
 
 
 def _renamed(targets: Targets, names: dict[str, str]) -> Targets:
@@ -102,13 +115,13 @@ def _describe(found: Discrepancy, old_names: dict[str, str]) -> str:
     return f"{text}\nIf only the names differ, give {_first_few(options)}."
 
 
-def _unshared_assets(found: Discrepancy) -> Iterator[Correction]:
+def _unshared_assets(found: Discrepancy, assets: list[str]) -> Iterator[Correction]:
     compared, lines = found.window.compared, []
     unshared: dict[str, days.Days] = {}
     for side, other in found.both_ways:
         held = abs(other.weights(found.sample, found.assets)).max(axis=0, initial=0) > found.tolerance
         unseen = {asset for asset, is_held in zip(found.assets, held.tolist(), strict=True) if not is_held}
-        own = [asset for asset in found.cells if asset in unseen and not other.holds(asset, compared)]
+        own = [asset for asset in assets if asset in unseen and not other.holds(asset, compared)]
         if own:
             own.sort(key=lambda asset: -found.cells[asset].bit_count())
             unshared |= {asset: found.cells[asset] for asset in own}

@@ -103,9 +103,9 @@ def _diagnose(found: Discrepancy, programs: "Questioning | None") -> _Diagnosis:
     search = Search(found)
     return (
         _answered(programs.first_questions() if programs else None, found)
-        or _told(search.before_feature())
+        or _told(search.before_feature(), search)
         or _answered(programs.feature() if programs else None, found)
-        or _told(search.after_feature())
+        or _told(search.after_feature(), search)
         or _answered(programs.rules() if programs else None, found)
         or _unexplained(found, search, programs.obstacles if programs else ())
     )
@@ -115,12 +115,11 @@ def _answered(answer: "Answer | None", found: Discrepancy) -> _Diagnosis | None:
     return _Diagnosis(answer.cause, [answer.text], {answer.cause: found.sessions}, answer.plots) if answer else None
 
 
-def _told(account: Account | None) -> _Diagnosis | None:
+def _told(account: Account | None, search: Search) -> _Diagnosis | None:
     if account is None:
         return None
     lines = [step.text for step in account.steps]
-    if not account.is_by_pattern:
-        lines.append(_outcome(account))
+    lines += search.uneven_ends() if account.is_by_pattern else [_outcome(account)]
     return _Diagnosis(account.cause, lines, account.faults)
 
 
@@ -138,8 +137,7 @@ def _outcome(account: Account) -> str:
 
 @np.errstate(all="ignore")
 def _unexplained(found: Discrepancy, search: Search, obstacles: Sequence[str]) -> _Diagnosis:
-    in_part = [correction.text for correction in search.partial()]
-    lines = [*what_was_seen(found), *in_part, _RULED_OUT, *obstacles]
+    lines = [*what_was_seen(found), *search.uneven_ends(), _RULED_OUT, *obstacles]
     return _Diagnosis("unexplained", lines, {"unexplained": found.sessions})
 
 

@@ -88,6 +88,11 @@ class Discrepancy:
         """A few divergent sessions, on which most hypotheses can be rejected."""
         return spread(self.divergent)
 
+    @cached_property
+    def wider_sample(self) -> Positions:
+        """With a few of all the compared sessions, which a correction must not spoil."""
+        return np.union1d(self.sample, spread(self.window.compared))
+
     def weights(self, positions: Positions) -> tuple[Weights, Weights]:
         """The old side's and the new side's, with a column for each of `assets`."""
         return self.old.weights(positions, self.assets), self.new.weights(positions, self.assets)

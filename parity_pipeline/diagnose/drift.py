@@ -15,8 +15,9 @@ _FEWEST_SESSIONS = 6
 _MOST_DAYS = 0.8  # of those on which it could drift; rounded weights stand still on some
 _UNFORESEEN = 0.25  # of a day's drift: costs, dividends and interest
 _SLACK = 2e-4  # and of a weight, on a calm day
-_FEWEST_JUMPS = 6
-_JUMP = 1.5  # a move back to the target undoes days of drift, so it is larger than one day's
+_FEWEST_JUMPS = 3
+_LEAST_JUMP = 1.5  # a move back to the target, against a day's drift
+_JUMP = 0.4  # and against the drift since the last one, which grows as the root of the days
 
 
 def corrections(found: Discrepancy) -> Iterator[Correction]:
@@ -85,7 +86,8 @@ def _jumps_back(mover: History, steady: History, between: Days) -> bool:
     jump, usual = (
         np.median(abs(np.subtract(*_step(mover, spread(sessions)))).sum(axis=1)) for sessions in (rebalances, between)
     )
-    return bool(jump > _JUMP * usual)
+    days_apart = between.bit_count() / days.run_starts(between).bit_count()
+    return bool(jump > usual * max(_LEAST_JUMP, _JUMP * days_apart**0.5))
 
 
 def _could_be_drift(mover: History, returns: Weights | None, positions: Positions) -> Flags:

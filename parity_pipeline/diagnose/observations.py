@@ -25,10 +25,15 @@ def what_was_seen(found: Discrepancy) -> list[str]:
     lines = [
         f"They differ on {divergent.bit_count():,} of {counted(compared.bit_count(), 'session')} "
         f"({spells(divergent, timeline)}), in {listed(assets)}.",
-        f"The gap on such a session is typically {_typical_gap(found, divergent) * 100:.3g} points{_course(found)}.",
+        f"The gap on such a session is typically {_points(_typical_gap(found, divergent))}{_course(found)}.",
     ]
     idle = [side for side in (found.old, found.new) if not side.targets.holdings.invested & compared]
     return [*(f"{side.subject} never holds anything." for side in idle), *lines]
+
+
+def _points(gap: float) -> str:
+    figure = f"{float(f'{gap * 100:.3g}'):g}"
+    return f"{figure} {'point' if figure == '1' else 'points'}"
 
 
 def _typical_gap(found: Discrepancy, sessions: Days) -> float:
@@ -45,7 +50,7 @@ def _course(found: Discrepancy) -> str:
             _typical_gap(found, days.from_positions(some)) for some in (positions[:quarter], positions[-quarter:])
         )
         if late < _FADED * early:
-            return f", and it dies away, from {early * 100:.3g} to {late * 100:.3g}"
+            return f", and it dies away, from {_points(early)} to {_points(late)}"
     if 2 * since >= compared.bit_count():
         return f", and there is none in the last {counted(since, 'session')}"
     return ", and it does not die away" if len(positions) >= _FEWEST_FOR_A_TREND else ""

@@ -6,13 +6,14 @@ from functools import partial
 import numpy as np
 
 from parity_pipeline import days
-from parity_pipeline.diagnose.discrepancy import Correction, Discrepancy, Flags, spread
+from parity_pipeline.diagnose.discrepancy import Correction, Discrepancy, Flags
 from parity_pipeline.diagnose.history import History
 from parity_pipeline.diagnose.phrases import counted
 from parity_pipeline.targets import Weights
 
 _MOST_PLACES = 10
 _FEWEST_ALLOCATIONS = 6  # a few fixed ones have few places anyway
+_FEWEST_WEIGHTS = 5
 _LEAST_GAP = 0.2  # of the last place: rounding leaves gaps of all sizes up to half of it
 _NOISE = 1e-13
 
@@ -39,17 +40,23 @@ def _cuts(
     found: Discrepancy, side: History, other: History
 ) -> Iterator[tuple[str, Callable[[Weights, Weights], Flags]]]:
     """How `side` may have been cut, each with a test of its weights against the other's."""
-    positions = np.union1d(found.sample, spread(found.window.compared))
+    positions = found.wider_sample
     cut, whole = side.weights(positions, found.assets), other.weights(positions, found.assets)
     largest_gap = abs(cut - whole).max()
     for places in range(_MOST_PLACES + 1):
-        if _has_places(cut[0], places).all() and _has_places(cut, places).all():
-            if largest_gap >= _LEAST_GAP * 10.0**-places:
+        if _has_places(cut, places).all():
+            if largest_gap >= _LEAST_GAP * 10.0**-places and not _is_scatter_round_few(cut, whole):
                 yield f"rounded to {counted(places, 'place')}", partial(_is_rounded, places=places)
                 yield f"cut off after {counted(places, 'place')}", partial(_is_truncated, places=places)
             break
     if _is_single(cut, whole).mean() > 0.5 and _has_single_precision(cut[0]):
         yield "in single precision (about 7 digits)", _is_single
+
+
+def _is_scatter_round_few(cut: Weights, whole: Weights) -> bool:
+    """Many weights close to a few round ones are those weights with an error, such as drift."""
+    few, many = (len(np.unique(weights[weights != 0])) for weights in (cut, whole))
+    return few < _FEWEST_WEIGHTS and many > 2 * few
 
 
 def _has_places(weights: Weights, places: int) -> Flags:

@@ -17,11 +17,11 @@ _LEAST_BUFFERED = 0.8  # a factor from here to 1 reads as cash kept back
 def corrections(found: Discrepancy) -> Iterator[Correction]:
     if found.cell_count < _FEWEST_CELLS:
         return
-    old, new = found.weights(found.sample)
+    old, new = found.weights(found.wider_sample)
     # Cell by cell; then by gross exposure, which stays true when names or dates are wrong as well.
     by_cell = _steady_ratio(old.ravel(), new.ravel(), found.tolerance)
     factor = by_cell or _steady_ratio(abs(old).sum(axis=1), abs(new).sum(axis=1), found.tolerance)
-    if factor:
+    if factor and factor != 1:
         # The larger side is scaled down, since scaling up would magnify the other's last digits.
         side, multiplier = (found.new, 1 / factor) if abs(factor) > 1 else (found.old, factor)
         own = side.targets.allocations
@@ -32,7 +32,7 @@ def corrections(found: Discrepancy) -> Iterator[Correction]:
 def _steady_ratio(old: Weights, new: Weights, tolerance: float) -> float | None:
     """The new over the old, in as few digits as the evidence allows, if most of the ratios are alike."""
     smaller = np.minimum(abs(old), abs(new))
-    telling = (smaller > tolerance) & (abs(old - new) > tolerance)
+    telling = (smaller > 0) & (np.maximum(abs(old), abs(new)) > tolerance)
     if not telling.any():
         return None
     telling &= smaller >= np.median(smaller[telling])  # small weights have lost more of their digits

@@ -17,7 +17,7 @@ from parity_pipeline.diagnose.phrases import counted, spells
 
 _CHANCE = 1e-3
 _FEWEST_REPEATS = 3
-_FEWEST_MOVES = 8
+_FEWEST_MOVES = 6
 
 
 class _Schedule(Struct, frozen=True, kw_only=True):
@@ -106,9 +106,18 @@ def _skipped(found: Discrepancy, one: _Schedule, other: _Schedule) -> Days:
     if one.is_stated:
         # Rows that never repeat a target may be a list of changes, and then the missing ones are decisions.
         return 0 if not one.repeats and other.repeats >= _FEWEST_REPEATS else skipped
-    # A target that stands still was not worked out, if the other's never does.
-    always_moves = not other.repeats and other.dates.bit_count() >= _FEWEST_MOVES
-    return skipped if skipped and always_moves and not _spares_small_trades(found, one, skipped) else 0
+    # A target that stands still was not worked out, if working it out gives new weights each time.
+    skipped &= other.dates
+    return (
+        skipped
+        if skipped and _has_ever_new_weights(found, one) and not _spares_small_trades(found, one, skipped)
+        else 0
+    )
+
+
+def _has_ever_new_weights(found: Discrepancy, one: _Schedule) -> bool:
+    weights = one.side.weights(spread(one.dates), found.assets)
+    return len(weights) >= _FEWEST_MOVES and len(np.unique(abs(weights).max(axis=1))) >= 0.75 * len(weights)
 
 
 def _spares_small_trades(found: Discrepancy, one: _Schedule, skipped: Days) -> bool:

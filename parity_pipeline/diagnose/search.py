@@ -82,18 +82,25 @@ class Search:
         if account := self._one(_BEFORE_FEATURE):
             return account
         two = self._two(_BEFORE_FEATURE)
-        # Two corrections that leave something may be a chance fit to two schedules.
-        if (two is None or two.left.cells) and (pattern := schedule.by_pattern_alone(self._found)):
+        pattern = schedule.by_pattern_alone(self._found)
+        if two is None:
+            return Account("schedule", [pattern], is_by_pattern=True) if pattern else None
+        second = two.steps[1].cause
+        # Two corrections that leave something may be a chance fit to two schedules. Drift never is.
+        if pattern and two.left.cells and second != "drift":
             return Account("schedule", [pattern], is_by_pattern=True)
+        # Sides that trade on different dates begin and end on different dates anyway.
+        if two.cause in ("late_start", "missing_rows") and (second == "schedule" or (pattern and second == "delay")):
+            return Account(second, two.steps)
         return two
 
     @np.errstate(all="ignore")
     def after_feature(self) -> Account | None:
         return self._one(_AFTER_FEATURE) or self._two(_ALL)
 
-    def partial(self) -> list[Correction]:
-        """What leaves out dates on which only one side has begun, or has rows."""
-        return [one for hypothesis in _ALL[:2] for one in self._tried(hypothesis, self._found)]
+    def uneven_ends(self) -> list[str]:
+        """What there is to say of dates on which only one side has begun, or has rows, though they are no cause."""
+        return [one.text for hypothesis in _ALL[:2] for one in self._tried(hypothesis, self._found)]
 
     def _holding(self, hypotheses: Sequence[Hypothesis], state: Discrepancy) -> Iterator[tuple[int, Correction]]:
         """Each with its place in the order."""
@@ -108,6 +115,15 @@ class Search:
         return None
 
     def _two(self, hypotheses: Sequence[Hypothesis]) -> Account | None:
+        """The first two that leave no mismatch, or else those that leave the fewest."""
+        accounts = []
+        for account in self._twos(hypotheses):
+            if not account.left.cells:
+                return account
+            accounts.append(account)
+        return min(accounts, key=lambda one: one.left.cell_count, default=None)
+
+    def _twos(self, hypotheses: Sequence[Hypothesis]) -> Iterator[Account]:
         found = self._found
         for hypothesis in hypotheses:
             for first in () if hypothesis in _ONLY_LAST else self._tried(hypothesis, found):
@@ -116,8 +132,7 @@ class Search:
                 for place, second in self._holding(hypotheses, first.after):
                     if share_removed(found, second.after) >= MOST:
                         leading = first if _ALL.index(hypothesis) <= place else second
-                        return Account(leading.cause, [first, second])
-        return None
+                        yield Account(leading.cause, [first, second])
 
 
 class _Remembered:

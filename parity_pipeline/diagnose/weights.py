@@ -15,51 +15,47 @@ from parity_pipeline.targets import Allocations, Weights
 
 _MOST_ALLOCATIONS = 16
 _FEW_ANYWAY = 3  # more than these are few only if they come round again
-_FEWEST_SPELLS = 3  # where a side holds both allocations, fewer could be a signal that went the other way
+_FEWEST_SPELLS = 3
 
 
 def corrections(found: Discrepancy) -> Iterator[Correction]:
     compared = found.window.compared
-    if not found.cells or not _may_have_few_allocations(found):
+    if not found.cells or any(
+        _allocation_numbers(found, side, found.wider_sample) is None for side, _ in found.both_ways
+    ):
         return
     if (found.old.moves ^ found.new.moves) & compared & compared << 1:
         return
     # Within a spell neither side changes its target.
     starts = days.positions(found.old.moves & compared | days.run_starts(compared))
     differs = days.to_flags(found.divergent, len(found.timeline))[starts]
-    numbers = {side.role: _allocation_numbers(found, side, starts) for side in (found.old, found.new)}
-    for side, other in found.both_ways:
-        own = numbers[side.role]
-        if own is None or not differs.any():
+    old, new = (_allocation_numbers(found, side, starts) for side in (found.old, found.new))
+    if old is None or new is None or not differs.any():
+        return
+    for (side, other), (own, theirs) in zip(found.both_ways, ((new, old), (old, new)), strict=True):
+        count = own.max() + 1
+        if count > _FEW_ANYWAY and 3 * count > 2 * len(starts):
             continue
         is_replaced = own == np.bincount(own[differs]).argmax()
-        example = starts[is_replaced & differs][:1]
-        wrong, right = side.weights(example, found.assets)[0], other.weights(example, found.assets)[0]
-        holds_both = matches(side.weights(starts, found.assets), right, found.tolerance).all(axis=1).any()
-        theirs = numbers[other.role]
-        is_shared = holds_both or theirs is None or (theirs[~is_replaced] == theirs[is_replaced & differs][0]).any()
-        if not is_shared or is_replaced.sum() >= _FEWEST_SPELLS:
-            text = _describe(found, side, other, example.item(0))
+        spell = (is_replaced & differs).argmax()
+        wrong, right = (one.weights(starts[[spell]], found.assets)[0] for one in (side, other))
+        # Where either allocation is also held by both sides at once, a signal may have chosen between them.
+        is_also_shared = (is_replaced & ~differs).any() or (theirs[~differs] == theirs[spell]).any()
+        if not is_also_shared or is_replaced.sum() >= _FEWEST_SPELLS:
+            text = _describe(found, side, other, starts.item(spell))
             yield Correction("weights", text, found, _replacing(found, side, wrong, right))
 
 
-def _may_have_few_allocations(found: Discrepancy) -> bool:
-    """A quick look at the sample alone."""
-    return any(
-        len(np.unique(side.signature[found.sample].round(5))) <= _MOST_ALLOCATIONS for side, _ in found.both_ways
-    )
-
-
-def _allocation_numbers(found: Discrepancy, side: History, starts: Positions) -> Positions | None:
-    """For each spell, which of the side's allocations it holds. None if they are not few."""
-    weights = side.weights(starts, side.targets.allocations.assets)
-    numbers, count = np.full(len(starts), -1), 0
-    while (unnumbered := numbers < 0).any():
-        if count == _MOST_ALLOCATIONS:
-            return None
-        numbers[unnumbered & matches(weights, weights[unnumbered.argmax()], found.tolerance).all(axis=1)] = count
-        count += 1
-    return numbers if count <= _FEW_ANYWAY or 3 * count <= 2 * len(starts) else None
+def _allocation_numbers(found: Discrepancy, side: History, positions: Positions) -> Positions | None:
+    """For each position, which of the side's allocations it holds. None if there are too many."""
+    weights = side.weights(positions, side.targets.allocations.assets)
+    numbers = np.full(len(positions), -1)
+    for number in range(_MOST_ALLOCATIONS):
+        example = weights[(numbers < 0).argmax()]
+        numbers[(numbers < 0) & matches(weights, example, found.tolerance).all(axis=1)] = number
+        if (numbers >= 0).all():
+            return numbers
+    return None
 
 
 def _replacing(found: Discrepancy, side: History, wrong: Weights, right: Weights) -> Discrepancy:
