@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from parity_pipeline import days
 from parity_pipeline.causes import Cause
@@ -101,14 +102,23 @@ def _questioning(
 
 def _diagnose(found: Discrepancy, programs: "Questioning | None") -> _Diagnosis:
     search = Search(found)
+    if programs is None:
+        return _told(search.before_feature() or search.after_feature(), search) or _unexplained(found, search, ())
     return (
-        _answered(programs.first_questions() if programs else None, found)
-        or _told(search.before_feature(), search)
-        or _answered(programs.feature() if programs else None, found)
+        _answered(programs.first_questions(), found)
+        or _with_measure_behind(_told(search.before_feature(), search), programs)
+        or _answered(programs.feature(), found)
         or _told(search.after_feature(), search)
-        or _answered(programs.rules() if programs else None, found)
-        or _unexplained(found, search, programs.obstacles if programs else ())
+        or _answered(programs.rules(), found)
+        or _unexplained(found, search, programs.obstacles)
     )
+
+
+def _with_measure_behind(diagnosis: _Diagnosis | None, programs: "Questioning") -> _Diagnosis | None:
+    """A constant factor often comes from a measure, as from a deviation's divisor. The cause stays `scale`."""
+    if diagnosis and diagnosis.cause == "scale" and (answer := programs.feature()):
+        return replace(diagnosis, lines=[*diagnosis.lines, answer.text], plots=answer.plots)
+    return diagnosis
 
 
 def _answered(answer: "Answer | None", found: Discrepancy) -> _Diagnosis | None:

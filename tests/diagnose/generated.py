@@ -76,6 +76,7 @@ def stops_early(strategy, closes, targets, rng):
 def holes(strategy, closes, targets, rng):
     if strategy.is_filled:
         return targets.drop(targets.index[rng.choice(np.arange(5, len(targets) - 5), 4, replace=False)])
+    return None
 
 
 def renamed(strategy, closes, targets, rng):
@@ -107,6 +108,7 @@ def rounded(strategy, closes, targets, rng):
     if strategy.style in SMOOTH:
         unit = 10.0 ** rng.integers(2, 6)
         return (np.round if rng.random() < 0.7 else np.trunc)(targets * unit) / unit
+    return None
 
 
 def delayed(strategy, closes, targets, rng):
@@ -121,6 +123,7 @@ def a_row_late(strategy, closes, targets, rng):
 def other_day(strategy, closes, targets, rng):
     if strategy.period != "day":
         return replace(strategy, on_last=not strategy.on_last).targets(closes)
+    return None
 
 
 def other_period(strategy, closes, targets, rng):
@@ -134,16 +137,19 @@ def skipped(strategy, closes, targets, rng):
         return strategy.written(
             rows.drop(rows.index[rng.choice(np.arange(2, len(rows) - 2), 3, replace=False)]), closes
         )
+    return None
 
 
 def mistyped(strategy, closes, targets, rng):
     if strategy.style == "mixes":
         return replace(strategy, mix=0.7).targets(closes)
+    return None
 
 
 def in_money(strategy, closes, targets, rng):
     if strategy.style not in ("switch", "sized"):
         return targets.mul(1e5 * closes.iloc[:, -1].loc[targets.index] / closes.iloc[0, -1], axis=0)
+    return None
 
 
 def other_lookback(strategy, closes, targets, rng):
