@@ -57,6 +57,9 @@ CASES = {
     "ratio-ranked": Case("rotation", "plain", "objects", {"126, 3": "126, 2", "1] - 1": "1] * 100"}, "rules"),
     "array-cutoff": Case("rotation", "arrays", "arrays", {"[:, -3]": "[:, -2]"}, "rules"),
     "array-points": Case("rotation", "tidy", "arrays", {"/ closes[:-126] - 1": "- closes[:-126]"}, "feature", "change"),
+    "array-columns": Case(
+        "rotation", "plain", "arrays", {"126:": "100:", "-126]": "-100]"}, "feature", "126 bars.*100 bars"
+    ),
     "array-future": Case("rotation", "plain", "arrays", {"index[126:]": "index[:-126]"}, "look_ahead", "new side"),
     "blend-month": Case("rotation", "monthly", "monthly", {"change(12)": "change(11)"}, "feature", "11 months"),
     "blend-no-risk": Case("rotation", "monthly", "monthly", {"(blend / risk)": "(blend)"}, "feature", "`score`"),

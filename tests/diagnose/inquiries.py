@@ -1,6 +1,5 @@
 """Inquiries made from two functions, with none of the pipeline."""
 
-import importlib.util
 from functools import cache, partial
 from pathlib import Path
 
@@ -44,13 +43,6 @@ def inquiry_with_targets(old, new, prices, old_targets, new_targets):
     old_targets, new_targets = old_targets.align(new_targets, fill_value=0.0)
     differing = prices.index[((old_targets - new_targets).abs() > 1e-6).any(axis=1)]
     return Inquiry(old, new, prices, old_targets, new_targets, differing, tolerance=1e-6)
-
-
-def function_in(path):
-    spec = importlib.util.spec_from_file_location(path.stem, path)
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module.weights
 
 
 def first_finding(inquiry):

@@ -14,7 +14,8 @@ from parity_pipeline.diagnose.measures.view import View
 
 _RELATED, _ALIKE = 0.3, 0.7  # correlations
 _FEWEST_VALUES = 5
-_SYMBOLS_TRIED, _USES_TRIED = 2, 4  # of one expression
+_SYMBOLS_TRIED, _CLOSES_TRIED = 2, 4  # of one expression
+_UNLABELLED_TRIED = 12  # an array's columns, among which the other side's few symbols must be found
 _MOST_REPRESENTATIVES = 80
 
 
@@ -70,9 +71,9 @@ def _representatives(matching: Matching, view: View) -> list[Variable]:
 
     chosen: list[Variable] = []
     for group in view.by_site.values():
-        is_one_measure = all(each.symbol and not each.is_price for each in group)
+        most = _SYMBOLS_TRIED if all(each.symbol for each in group) else _UNLABELLED_TRIED
         usable = [each for each in group if np.count_nonzero(np.isfinite(each.values)) >= _FEWEST_VALUES]
-        chosen += sorted(usable, key=innocence)[: _SYMBOLS_TRIED if is_one_measure else _USES_TRIED]
+        chosen += sorted(usable, key=innocence)[: _CLOSES_TRIED if group[0].is_price else most]
     chosen.sort(key=lambda each: not each.is_prominent)
     return [each for each in chosen[:_MOST_REPRESENTATIVES] if not is_decision(view, each)]
 
