@@ -1,1 +1,1 @@
-"""Timings against peers and goals. Run with `python -m benchmarks`."""
+"""Timings, side by side with peers. Run with `python -m benchmarks`."""

@@ -6,6 +6,8 @@ from functools import cache, partial
 from pathlib import Path
 from random import Random
 
+import numpy as np
+
 from benchmarks.peers.harness import START
 from tests.support.build import indicator, literal_pair, signal, strategy, write, write_fleet
 from tests.support.generate import SYMBOLS, random_pairs, random_prices
@@ -60,10 +62,35 @@ def vendor_files(symbols, years):
 
 
 @cache
+def closes(assets, years):
+    return random_prices(2, date(END.year - years, 5, 1), END, [f"S{n:03}" for n in range(assets)])
+
+
+def weights(assets, years):
+    return closes(assets, years).div(closes(assets, years).sum(axis=1), axis=0)
+
+
+@cache
+def parquet_pair(assets, years, fault):
+    """Two files of daily weights, the second with that fault."""
+    old = weights(assets, years)
+    new = old.copy()
+    if fault == "one cell":
+        new.iloc[len(new) // 2, assets // 2] += 0.001
+    elif fault == "a session late":
+        new = old.shift().bfill()
+    elif fault == "every cell, at random":
+        new *= np.random.default_rng(3).uniform(0.5, 1.5, new.shape)
+    paths = [Path(f"{side}-{assets}-{years}-{fault}.parquet") for side in ("old", "new")]
+    for frame, path in zip((old, new), paths, strict=True):
+        frame.to_parquet(path)
+    return paths
+
+
+@cache
 def recording(assets, years):
     """New weights for every asset on every day."""
-    frame = random_prices(2, date(END.year - years, 5, 1), END, [f"S{n}" for n in range(assets)])
-    frame.div(frame.sum(axis=1), axis=0).to_csv(path := Path(f"weights-{assets}-{years}.csv"))
+    weights(assets, years).to_csv(path := Path(f"weights-{assets}-{years}.csv"))
     return path
 
 

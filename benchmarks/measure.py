@@ -1,11 +1,15 @@
 """Running a process for its time and peak memory, and printing a table."""
 
+import gc
 import json
 import subprocess
 import sys
 import tempfile
+import timeit
 from pathlib import Path
 from typing import NamedTuple
+
+from benchmarks import inputs
 
 HERE = Path(__file__).parent
 _PEER_PACKAGES = {"vectorbt": "vectorbt==1.2.2", "datacompy": "datacompy==1.1.0"}
@@ -26,6 +30,18 @@ class Run(NamedTuple):
 
     def __str__(self):
         return f"{self.seconds:.2f} s, {self.megabytes:,.0f} MB"
+
+
+def check(pairs, *more, years=6):
+    return "parity", "check", pairs, "--prices", inputs.prices(years), *more
+
+
+def warm(*works, repeats=5):
+    """The best time of each function, in this process, taken in turns after a round to warm up."""
+    rounds = [
+        [timeit.timeit(work, "gc.enable()", number=1, globals={"gc": gc}) for work in works] for _ in range(repeats + 1)
+    ]
+    return [min(times) for times in zip(*rounds[1:], strict=True)]
 
 
 def once(*command, statuses=(0, 1)):
@@ -50,7 +66,12 @@ def best(*command, repeats=3):
 
 
 def contender(name, prices, fleet, repeats):
-    """The command for a script in `peers/`. vectorbt and datacompy cap pandas, so each has its own environment."""
+    """The command for a script in `peers/`."""
+    return peer_python(name), HERE / "peers" / f"with_{name}.py", prices, fleet, repeats
+
+
+def peer_python(name):
+    """vectorbt and datacompy cap pandas, so each has its own environment."""
     python = Path(sys.executable)
     if name in _PEER_PACKAGES:
         python = HERE / ".peers" / name / "bin/python"
@@ -58,7 +79,7 @@ def contender(name, prices, fleet, repeats):
             subprocess.run(["uv", "venv", "--quiet", "--python", sys.executable, python.parents[1]], check=True)
         install = ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", python, _PEER_PACKAGES[name]]
         subprocess.run(install, check=True)
-    return python, HERE / "peers" / f"with_{name}.py", prices, fleet, repeats
+    return python
 
 
 def answer(command):
