@@ -46,9 +46,7 @@ def frames():
     table("Two frames of 500 assets by 20 years", header, rows())
     run = once(sys.executable, "-c", _LIST_MISMATCHES, *inputs.parquet_pair(500, 20, FAULTS[-1]))
     cells, seconds = run.out.split()
-    print(
-        f"\n`.mismatches` lists {int(cells):,} cells in {float(seconds):.2f} s; the process takes {run.megabytes:.0f} MB."
-    )
+    print(f"\n`.mismatches`: {int(cells):,} cells in {float(seconds):.2f} s; the process takes {run.megabytes:.0f} MB.")
 
 
 def inverse_volatility(prices):

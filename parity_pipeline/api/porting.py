@@ -9,6 +9,7 @@ from parity_pipeline.io.documents import encode_json
 from parity_pipeline.io.files import File
 from parity_pipeline.livefolio.port import Port
 from parity_pipeline.parallel import running_on
+from parity_pipeline.report.counterexamples import clear_proofs
 from parity_pipeline.tasks.port import port_file, port_path
 
 if TYPE_CHECKING:
@@ -66,7 +67,7 @@ def prove(
     Raises:
         InputError: If there are no pairs, or the settings cannot be read.
     """
-    from parity_pipeline.tasks.prove import clear_proofs, prove_pairs  # loads the solver
+    from parity_pipeline.tasks.prove import prove_pairs  # loads the solver
 
     clear_proofs(as_path(out))
     given = None if pairs is None else list(listed(pairs))

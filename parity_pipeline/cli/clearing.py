@@ -5,6 +5,7 @@ from itertools import takewhile
 from pathlib import Path
 
 from parity_pipeline.io import outputs
+from parity_pipeline.report.counterexamples import clear_proofs
 from parity_pipeline.settings import find_config
 
 _OWN_FILES = {
@@ -23,7 +24,12 @@ def clear_earlier_verdicts(arguments: Sequence[str]) -> None:
         return
     command, folder = words[0], _path_option(words, "--out")
     if folder is None and command in _USE_THE_SETTINGS_FOLDER:
-        folder = outputs.configured_folder(find_config(_path_option(words, "--config")))
+        config = find_config(_path_option(words, "--config"))
+        folder = outputs.configured_folder(config)
+        if folder is None and command == "prove":  # where it writes when it has a counterexample
+            folder = (config.parent if config else Path()) / "parity-report"
+    if command == "prove":
+        clear_proofs(folder)
     outputs.clear(folder, _OWN_FILES[command])
 
 

@@ -11,8 +11,7 @@ from parity_pipeline.cli import options
 from parity_pipeline.cli.console import progress_bar, put, say
 from parity_pipeline.errors import InputError
 from parity_pipeline.io.files import shown
-from parity_pipeline.io.outputs import configured_folder
-from parity_pipeline.settings import find_config, load_settings
+from parity_pipeline.settings import load_settings
 
 if TYPE_CHECKING:
     from parity_pipeline.tasks.prove import Proofs
@@ -67,9 +66,8 @@ def prove(
     """Prove that a port is right for all prices, or find prices on which it fails."""
     from parity_pipeline.pairs.finding import find_pairs
     from parity_pipeline.parallel import running_on
-    from parity_pipeline.tasks.prove import clear_proofs, prove_pairs
+    from parity_pipeline.tasks.prove import prove_pairs
 
-    clear_proofs(out or _usual_folder(config))
     settings = load_settings(config, pairs=pairs, tolerance=tolerance, out=out, start=start, end=end)
     with progress_bar("Proving") as progress, running_on(workers, cluster, progress) as runner:
         proofs = prove_pairs(
@@ -88,12 +86,6 @@ def prove(
     replay_options = [text for name, value in given.items() if value is not None for text in (name, str(value))]
     _say_proofs(proofs, folder, replay_options)
     raise typer.Exit(proofs.exit_status)
-
-
-def _usual_folder(config: Path | None) -> Path:
-    """Where proofs go without --out, even if the settings are at fault."""
-    path = find_config(config)
-    return configured_folder(path) or (path.parent if path else Path()) / "parity-report"
 
 
 def _say_proofs(proofs: "Proofs", folder: Path | None, replay_options: list[str]) -> None:

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from parity_pipeline.errors import InputError
-from parity_pipeline.io import limits
+from parity_pipeline.io import limits, outputs
 from parity_pipeline.io.files import read_file
 
 _OUR_PATH = re.compile(r"counterexamples/[A-Za-z0-9_-]+\.csv")
@@ -39,7 +39,18 @@ class _Listing(Struct):
     pairs: list[_Entry]
 
 
-def counterexamples_named_in(listing: Path) -> list[str]:
+def clear_proofs(folder: Path | None) -> None:
+    """Remove an earlier `proof.json` and its counterexamples, but none that a report there still names.
+
+    `check` removes none: its next run may well be the replay of one.
+    """
+    own = set(_named_in(folder / outputs.PROOFS[0]) if folder else ())
+    if folder and own:
+        own.difference_update(_named_in(folder / outputs.REPORTS[0]))
+    outputs.clear(folder, [*outputs.PROOFS, *sorted(own)])
+
+
+def _named_in(listing: Path) -> list[str]:
     """The files that an earlier `proof.json` or `report.json` says were written with it."""
     try:
         pairs = msgspec.json.decode(read_file(listing, limits.TABLE_BYTES).data, type=_Listing).pairs

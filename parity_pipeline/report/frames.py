@@ -17,7 +17,16 @@ _SUMMARY = (
     *("matched_cells", "mismatched_cells", "waived_cells", "divergent_sessions", "first_divergence"),
     *("switches", "error", "finding"),
 )
-_CELL_COLUMNS = {"pair": np.intp, "date": "M8[D]", "asset": np.intp, "v03": float, "v04": float, "waived": bool}
+_CELLS = pa.schema(
+    {
+        "pair": pa.string(),
+        "date": pa.date32(),
+        "asset": pa.string(),
+        "v03": pa.float64(),
+        "v04": pa.float64(),
+        "waived": pa.bool_(),
+    }
+)
 
 
 def summary(pairs: Sequence[PairResult]) -> pd.DataFrame:
@@ -41,15 +50,12 @@ def episodes(checked: Sequence[Checked]) -> pd.DataFrame:
 
 def mismatches(checked: Sequence[Checked]) -> pa.Table:
     """`pair, date, asset, v03, v04, waived`, by pair, date and asset. `v03` is the old side's weight."""
-    asset_numbers: dict[str, int] = {}
-    parts = [[np.empty(0, kind) for kind in _CELL_COLUMNS.values()]]
-    for index, one in enumerate(checked):
-        if one.evidence and (one.evidence.standing.cells or one.evidence.excused.cells):
-            parts.append(_cells(index, one.evidence, asset_numbers))
-    columns = dict(zip(_CELL_COLUMNS, map(np.concatenate, zip(*parts, strict=True)), strict=True))
-    columns["pair"] = pa.array([one.result.name for one in checked], pa.string()).take(columns["pair"])
-    columns["asset"] = pa.array(list(asset_numbers), pa.string()).take(columns["asset"])
-    return pa.table(columns)
+    batches = [
+        _cells(one.result.name, evidence)
+        for one in checked
+        if (evidence := one.evidence) and (evidence.standing.cells or evidence.excused.cells)
+    ]
+    return pa.Table.from_batches(batches, _CELLS)
 
 
 def targets_csv(targets: Targets) -> str:
@@ -64,23 +70,15 @@ def targets_csv(targets: Targets) -> str:
     return ("date,asset,weight\n" if rebalances is None else "date,asset,weight,rebalance\n") + "".join(lines)
 
 
-def _cells(pair: int, evidence: Evidence, asset_numbers: dict[str, int]) -> list[np.ndarray]:
+def _cells(pair: str, evidence: Evidence) -> pa.RecordBatch:
     old, new, length = evidence.old, evidence.new, len(evidence.old.timeline)
     assets = shared_assets(old.allocations, new.allocations)
-    is_waived, differs = np.zeros((2, len(assets), length), np.bool_)
-    for column, asset in enumerate(assets):
-        excused = evidence.excused.cells.get(asset, 0)
-        if dates := evidence.standing.cells.get(asset, 0) | excused:
-            differs[column], is_waived[column] = days.to_flags(dates, length), days.to_flags(excused, length)
-    positions, columns = differs.T.nonzero()
-    numbers = np.array([asset_numbers.setdefault(asset, len(asset_numbers)) for asset in assets])
-    before, after = (side.allocations.over(assets)[side.holdings.rows[positions], columns] for side in (old, new))
-    dates_of_cells = old.timeline.dates[positions]
-    return [
-        np.full(len(positions), pair),
-        dates_of_cells,
-        numbers[columns],
-        before,
-        after,
-        is_waived[columns, positions],
-    ]
+    excused = [evidence.excused.cells.get(asset, 0) for asset in assets]
+    is_waived = days.to_flag_rows(excused, length).T
+    differs = days.to_flag_rows([evidence.standing.cells.get(asset, 0) for asset in assets], length).T | is_waived
+    columns = np.broadcast_to(np.arange(len(assets), dtype=np.int32), differs.shape)[differs]
+    dates = old.timeline.dates.view(np.int64).astype(np.int32).repeat(differs.sum(axis=1))
+    before, after = (side.allocations.over(assets)[side.holdings.rows][differs] for side in (old, new))
+    names = pa.array(assets, pa.string()).take(columns)
+    cells = [pa.repeat(pair, len(dates)), pa.array(dates, pa.date32()), names, before, after, is_waived[differs]]
+    return pa.record_batch(cells, schema=_CELLS)

@@ -42,7 +42,8 @@ class Report(Result):
     @cached_property
     def mismatches(self) -> pd.DataFrame:
         """A row for each mismatched or waived cell: `pair, date, asset, v03, v04, waived`, `v03` being the old side."""
-        return frames.mismatches(self.checked).to_pandas(date_as_object=False)  # type: ignore[no-any-return]
+        frame: pd.DataFrame = frames.mismatches(self.checked).to_pandas(date_as_object=False)
+        return frame
 
     @cached_property
     def episodes(self) -> pd.DataFrame:

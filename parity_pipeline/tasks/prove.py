@@ -17,10 +17,8 @@ from parity_pipeline.pairs.pair import BadPair, Pair
 from parity_pipeline.pairs.sources import NO_PAIRS, repeated_name
 from parity_pipeline.parallel import Runner
 from parity_pipeline.pipeline import prove_pair
-from parity_pipeline.report.counterexamples import Counterexamples, counterexamples_named_in
+from parity_pipeline.report.counterexamples import Counterexamples, clear_proofs
 from parity_pipeline.settings import Settings
-
-_LISTING = "proof.json"
 
 
 class Proof(Struct, frozen=True, omit_defaults=True):
@@ -56,18 +54,8 @@ class Proofs(Struct, frozen=True):
     def write(self, folder: Path) -> None:
         clear_proofs(folder)
         listing = msgspec.json.format(msgspec.json.encode({"pairs": self.pairs})) + b"\n"
-        files = {_LISTING: listing, **self.counterexamples}
+        files = {outputs.PROOFS[0]: listing, **self.counterexamples}
         outputs.publish(folder, files, list(files))
-
-
-def clear_proofs(folder: Path | None) -> None:
-    """Remove an earlier run's `proof.json` and its counterexamples, but none that a report there still names."""
-    if folder is None:
-        return
-    own = set(counterexamples_named_in(folder / _LISTING))
-    if own:
-        own.difference_update(counterexamples_named_in(folder / outputs.REPORTS[0]))
-    outputs.clear(folder, [_LISTING, *sorted(own)])
 
 
 def prove_pairs(

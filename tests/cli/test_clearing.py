@@ -97,3 +97,11 @@ def test_drafts_of_killed_runs_do_not_pile_up():
         os.utime(path, (0, 0))
     write_file(Path("data/a"), b"")
     assert [path.exists() for path in (old, in_use, users)] == [False, True, True]
+
+
+def test_a_counterexample_outlives_its_replay_and_goes_with_its_proof(parity):
+    pair, found = CASES / "wrong-unreached-branch", Path("out/counterexamples/wrong-unreached-branch.csv")
+    assert parity("check", pair, "--prices", PRICES, "--prove", "--out", "out").status == 0
+    assert parity("check", pair, "--prices", found, "--out", "out").status == 1
+    assert parity("prove", pair, "--out", "out").status == 1
+    assert (parity("prove", pair, "--out", "out", "--no-such-option").status, found.exists()) == (2, False)
