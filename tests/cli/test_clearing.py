@@ -7,7 +7,7 @@ import pytest
 
 from parity_pipeline.io import outputs
 from parity_pipeline.io.files import write_file
-from tests.support.build import write
+from tests.support.build import CASES, PRICES, write
 
 EARLIER = "an earlier pass"
 EVERY_FILE = {*outputs.OWN_FILES, "notes.txt"}
