@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Mapping
-from itertools import count
 
 import numpy as np
 from msgspec import Struct
@@ -20,6 +19,7 @@ from parity_pipeline.prices.schema import required_sessions
 
 _DIGITS = 7
 _WIDEST_SWING = 3.0  # of the log price, either way. Past it, running sums in a right port lose their digits
+_LOWEST_LEVEL, _HIGHEST_LEVEL = 1e-4, 1e9
 _FEWEST_RESAMPLED = 20
 
 
@@ -32,15 +32,6 @@ class Universe(Struct, frozen=True, kw_only=True):
     signed: frozenset[str] = frozenset()  # interest rates that may go below 0
     largest_move: float = events.LARGEST_MOVE
     same_closes: tuple[frozenset[str], ...] = ()  # groups that the user says are copies
-
-    def closes(self, symbol: str, steps: Closes, level: float | None = None) -> Closes:
-        """`steps[0]` is the log of the first close over `level`, and each later one a day's log return."""
-        bounded = self.bounded(steps)
-        bounded[0] = steps[0]
-        logs: Closes = bounded.cumsum().clip(-24, 20)
-        if symbol in self.signed:
-            return (2 if level is None else level) + 4 * logs
-        return (level if level and 0.01 < level < 1e6 else 100) * np.exp(logs)
 
     def bounded(self, returns: Returns) -> Returns:
         return returns.clip(math.log(1 - self.largest_move), math.log(1 + self.largest_move))
@@ -86,7 +77,9 @@ class Markets:
     def __init__(self, universe: Universe, span: Span, calendar: Calendar, seed: int, real: History) -> None:
         """`real` holds the user's prices for any of the symbols."""
         self.universe, self.span, self.calendar, self._seed = universe, span, calendar, seed % 2**64
-        self._real_levels = {symbol: float(bars.closes[-1]) for symbol, bars in real.items()}
+        self._usual_levels = np.array([real[one].closes[-1] if one in real else 100.0 for one in universe.symbols])
+        self._is_rate = np.array([is_interest_rate(symbol) for symbol in universe.symbols])
+        self._signed_rows = [row for row, symbol in enumerate(universe.symbols) if symbol in universe.signed]
         self._real_returns = _returns_of(real, universe)
 
     def history(self, number: int, *, all_listed: bool = False, is_whole: bool = False) -> History:
@@ -120,24 +113,33 @@ class Markets:
         if kind.event:
             kind.event(random, returns, warmup)
         returns[:, 0] = 0
-        return _folded(self.universe.bounded(returns))
+        return returns
 
-    def _closes(self, random: Generator, kind: Kind, returns: Returns) -> list[Closes]:
+    def _closes(self, random: Generator, kind: Kind, returns: Returns) -> Closes:
+        """A row for each symbol."""
         universe = self.universe
-        closes = []
-        for symbol, own in zip(universe.symbols, returns, strict=True):
-            made = universe.closes(symbol, own, self._level(random, kind, symbol))
-            closes.append(made.round(2) if symbol in universe.signed else _rounded(made))
-        return _with_ties(random, closes, universe) if kind.name == TIES else closes
+        logs = _folded(universe.bounded(returns).cumsum(axis=1))
+        levels = self._levels(random, kind)
+        closes = _rounded(abs(levels[:, np.newaxis]).clip(_LOWEST_LEVEL) * np.exp(logs))
+        if kind.name == TIES:
+            _add_ties(random, closes, np.flatnonzero(~self._is_rate), universe.largest_move)
+        for row in self._signed_rows:
+            closes[row] = rate_path(levels[row], logs[row]).round(2)
+        return closes
 
-    def _level(self, random: Generator, kind: Kind, symbol: str) -> float:
-        if (levels := self.universe.levels.get(symbol)) and kind.name != LEVELS:
-            return levels[random.integers(len(levels))]
-        if is_interest_rate(symbol):
-            return random.uniform(0.1, 8)
+    def _levels(self, random: Generator, kind: Kind) -> Closes:
+        """Each symbol's first close."""
+        count = len(self._usual_levels)
         if kind.name == LEVELS:
-            return log_uniform(random, 0.05, 5) if random.random() < 0.5 else log_uniform(random, 1000, 100_000)
-        return self._real_levels.get(symbol, 100) * log_uniform(random, 0.5, 2)
+            levels: Closes = 10 ** (random.choice((-0.3, 4), count) + random.uniform(-1, 1, count))
+        else:
+            levels = self._usual_levels * 2 ** random.uniform(-1, 1, count)
+        if self._is_rate.any():
+            levels = np.where(self._is_rate, random.uniform(0.1, 8, count), levels)
+        for symbol, thresholds in self.universe.levels.items():
+            if kind.name != LEVELS and (threshold := thresholds[random.integers(len(thresholds))]) < _HIGHEST_LEVEL:
+                levels[self.universe.symbols.index(symbol)] = threshold
+        return levels
 
     def _listings(self, random: Generator, kind: Kind, sessions: int) -> NDArray[np.intp]:
         """The session of each symbol's first bar."""
@@ -161,32 +163,34 @@ class Markets:
         return Bars(dates[has_bar], closes[has_bar]) if has_bar.any() else Bars(dates, closes)
 
 
-def _folded(returns: Returns) -> Returns:
+def rate_path(level: float, logs: Closes) -> Closes:
+    """A rate that may go below 0 moves by points, not by ratios."""
+    return level + 4 * logs
+
+
+def _folded(logs: Closes) -> Closes:
     """A path that would leave the widest swing is mirrored back, which makes no move larger."""
-    logs = returns.cumsum(axis=1)
     if abs(logs).max() <= _WIDEST_SWING:
-        return returns
-    folded: Returns = abs((logs - _WIDEST_SWING) % (4 * _WIDEST_SWING) - 2 * _WIDEST_SWING) - _WIDEST_SWING
-    return np.diff(folded, prepend=0)
+        return logs
+    return abs((logs - _WIDEST_SWING) % (4 * _WIDEST_SWING) - 2 * _WIDEST_SWING) - _WIDEST_SWING
 
 
 def _rounded(closes: Closes) -> Closes:
-    return closes.round(_DIGITS - 1 - math.floor(math.log10(closes.min())))
+    scale: Closes = 10 ** (_DIGITS - 1 - np.floor(np.log10(closes.min(axis=1, keepdims=True))))
+    return (closes * scale).round() / scale
 
 
-def _with_ties(random: Generator, closes: list[Closes], universe: Universe) -> list[Closes]:
+def _add_ties(random: Generator, closes: Closes, rows: NDArray[np.intp], largest_move: float) -> None:
     """Whole numbers, which equal their averages and each other; or twins, whose returns are equal to the last bit."""
-    rows = [row for row, symbol in enumerate(universe.symbols) if not is_interest_rate(symbol)]
     if len(rows) > 1 and random.random() < 0.5:
         first, *twins = random.permutation(rows)[: random.integers(2, 6)]
-        for row, doublings in zip(twins, count(1)):
+        for doublings, row in enumerate(twins, 1):
             closes[row] = closes[first] * 2**doublings  # the same closes would be refused
-        return closes
+        return
     for row in rows:
         whole = (closes[row] * random.uniform(20, 60) / closes[row].min()).round()
-        if abs(whole[1:] / whole[:-1] - 1).max(initial=0) <= universe.largest_move:
+        if abs(whole[1:] / whole[:-1] - 1).max(initial=0) <= largest_move:
             closes[row] = whole
-    return closes
 
 
 def _returns_of(real: History, universe: Universe) -> Returns | None:

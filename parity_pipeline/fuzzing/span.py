@@ -11,7 +11,7 @@ from parity_pipeline.io import limits
 
 _USUAL_END = date(2025, 12, 31)  # fixed, so that a seed gives the same prices on any day
 _USUAL_WARMUP = 260  # a branch may look back a year, even if the first target needs less
-_FEWEST_COMPARED, _MOST_COMPARED = 40, 500
+_FEWEST_COMPARED, _MOST_COMPARED = 60, 900
 _LONGEST_LEAD_IN = 1300  # beyond the warm-up
 _SPARE_SESSIONS = 2600
 
@@ -26,7 +26,7 @@ class Span(Struct, frozen=True, kw_only=True):
 
     def stretch(self, random: np.random.Generator, *, is_long: bool = False) -> Dates:
         total = len(self.sessions)
-        compared = int(random.integers(_FEWEST_COMPARED, _MOST_COMPARED)) * (4 if is_long else 1)
+        compared = int(random.integers(_FEWEST_COMPARED, _MOST_COMPARED)) * (3 if is_long else 1)
         length = min(self.warmup + compared, total)
         if self.is_end_fixed:
             return self.sessions if self.is_start_fixed else self.sessions[-length:]
