@@ -22,7 +22,11 @@ def crash_days(random: Generator, returns: Returns, warmup: int) -> None:
         returns += log_uniform(random, 0.0005, 0.004)
     for day in random.integers(warmup, sessions, size=random.integers(2, 9)):
         size = min(log_uniform(random, 0.03, 0.6), LARGEST_MOVE)
-        returns[_some(random, symbols), day] = math.log(1 + size if random.random() < 0.3 else 1 - size)
+        rows, move = _some(random, symbols), math.log(1 + size if random.random() < 0.3 else 1 - size)
+        returns[rows, day] = move
+        if random.random() < 0.4:  # it is made good within days
+            recovery = int(random.integers(1, 10))
+            returns[rows, day + 1 : day + 1 + recovery] -= move / recovery
 
 
 def deep_drawdown(random: Generator, returns: Returns, warmup: int) -> None:

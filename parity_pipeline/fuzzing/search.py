@@ -74,13 +74,18 @@ class Search:
             self.set_aside += attempt.is_set_aside
 
 
+class Counterexample(Struct, frozen=True):
+    history: History
+    data: bytes  # its CSV file
+
+
 def first_counterexample(
     candidates: Iterable[History], fails: Callable[[Prices], bool], calendar: Calendar, accept: Accepted
-) -> bytes | None:
-    """The file of the first candidate that passes validation and fails the pair, as read back from its own bytes."""
+) -> Counterexample | None:
+    """The first candidate that passes validation and fails the pair, as read back from its own bytes."""
     for history in candidates:
         if history and fails(Prices(history, Manifest(), calendar)):
             data = to_csv(history)
             if (prices := read_back(data, calendar, accept)) and fails(prices):
-                return data
+                return Counterexample(history, data)
     return None

@@ -16,8 +16,6 @@ def shrink(history: History, trial: Trial, judge: Judge) -> History:
 
     Without that, any find would slide into the sides' ways with a history of two bars, and a real one into a tie.
     """
-    if trial.has_timed_out:
-        return history
     lasting = lasting_trial(history, trial, judge)
     faults = np.intersect1d(trial.faults, lasting.faults) if lasting else trial.faults
     dates = dates_of(history)

@@ -24,6 +24,11 @@ class Span(Struct, frozen=True, kw_only=True):
     is_start_fixed: bool
     is_end_fixed: bool
 
+    @property
+    def longest(self) -> int:
+        """The most sessions that a history has, but for the few long ones."""
+        return len(self.sessions) if self.is_start_fixed and self.is_end_fixed else self.warmup + _MOST_COMPARED
+
     def stretch(self, random: np.random.Generator, *, is_long: bool = False) -> Dates:
         total = len(self.sessions)
         compared = int(random.integers(_FEWEST_COMPARED, _MOST_COMPARED)) * (3 if is_long else 1)
@@ -36,6 +41,11 @@ class Span(Struct, frozen=True, kw_only=True):
         return self.sessions[stop - length : stop]
 
 
+def usual_end(start: date | None) -> date:
+    """For a pair with no `to` and no prices."""
+    return min(max(_USUAL_END, date(start.year + 3, 12, 31)), limits.LAST_DATE) if start else _USUAL_END
+
+
 def span_of(
     calendar: Calendar,
     *,
@@ -43,20 +53,18 @@ def span_of(
     start: date | None,
     end: date | None,
     priced: tuple[date, date] | None = None,
-    waived: tuple[date, date] | None = None,
+    has_waivers: bool = False,
 ) -> Span:
-    """`priced` is the first and last date of the user's prices, and `waived` of the pair's waivers.
+    """`priced` is the first and last date of the user's prices.
 
     A `start` or a waiver may be there to set a difference in warm-up aside, so the histories of such a pair begin
     where the user's prices do.
     """
     warmup = max(warmup, _USUAL_WARMUP)
-    last = end or (priced[1] if priced else max(_USUAL_END, waived[0] if waived else date.min))
-    if start and not end and (not priced or last <= start):
-        last = max(last, min(date(start.year + 3, 12, 31), limits.LAST_DATE))
+    last = end or (priced[1] if priced and priced[1] > (start or date.min) else usual_end(start))
     years = (warmup + _SPARE_SESSIONS) // 240 + 1
     earliest = date(max((start or last).year - years, limits.FIRST_DATE.year), 1, 1)
-    has_real_start = priced is not None and priced[0] < last and bool(start or waived)
+    has_real_start = priced is not None and priced[0] < last and (start is not None or has_waivers)
     if priced and (has_real_start or not start):
         earliest = min(priced[0], start or last) if has_real_start else min(priced[0], earliest)
     sessions = calendar.sessions(earliest, last)

@@ -1,4 +1,4 @@
-"""Model-written and model-labelled pairs. `RIGHT` differ only at a tie, and `HIDDEN` only on prices unlike the usual."""
+"""Model-written and model-labelled pairs. `RIGHT` differ only at a tie, and `HIDDEN` only on unusual prices."""
 
 from collections import deque
 from functools import partial

@@ -8,7 +8,7 @@ import numpy as np
 
 from parity_pipeline.livefolio.indicators import indicator, leveraged
 from parity_pipeline.livefolio.proof.atoms import Atom, Scenario
-from parity_pipeline.livefolio.proof.markets import Markets
+from parity_pipeline.livefolio.proof.layout import Layout
 from parity_pipeline.livefolio.terms import LEVELS, RATES, CalendarField, Feature, Operand
 from parity_pipeline.livefolio.v04.engine import OPERATORS, V04Engine
 from parity_pipeline.prices.model import Closes
@@ -30,8 +30,8 @@ def indicator_work(features: Iterable[Feature], bars: int) -> int:
 class PathFitter:
     """Hill climbing: a random change to one symbol's path is kept if it brings the comparisons no further off."""
 
-    def __init__(self, scenario: Scenario, markets: Markets, random: Random) -> None:
-        self._markets, self._random = markets, random
+    def __init__(self, scenario: Scenario, layout: Layout, random: Random) -> None:
+        self._layout, self._random = layout, random
         self._noise = np.random.default_rng(random.getrandbits(32))
         self._results = {
             atom: result
@@ -40,14 +40,16 @@ class PathFitter:
         }
         operands = dict.fromkeys(operand for atom in self._results for operand in (atom.left, atom.right))
         self._features = [operand for operand in operands if isinstance(operand, Feature)]
-        lengths = {symbol: scenario.ages.get(symbol, markets.warmup + _SPARE_BARS) + 1 for symbol in markets.read}
+        lengths = {
+            symbol: scenario.ages.get(symbol, layout.universe.warmup + _SPARE_BARS) + 1 for symbol in layout.read
+        }
         self._steps = {symbol: self._noise.normal(0, 0.01, length) for symbol, length in lengths.items() if length}
-        self._closes = {symbol: markets.closes(symbol, steps) for symbol, steps in self._steps.items()}
+        self._closes = {symbol: layout.closes(symbol, steps) for symbol, steps in self._steps.items()}
         self._values = {feature: _last_value(feature, self._closes[feature.symbol]) for feature in self._features}
 
     def fit(self) -> dict[str, Closes] | None:
         """The closes of each symbol that has listed, or None if no fit was found."""
-        work = indicator_work(self._features, self._markets.warmup + _SPARE_BARS) + 2 * len(self._results)
+        work = indicator_work(self._features, self._layout.universe.warmup + _SPARE_BARS) + 2 * len(self._results)
         loss, stalled = self._loss(self._values), 0
         for step in range(min(_STEPS, _WORK // work) if self._features else 0):
             if not self._unmet(self._values) or stalled > _PATIENCE:
@@ -56,7 +58,7 @@ class PathFitter:
                 return tied
             feature = self._random.choice(self._features)
             steps = self._bend(self._steps[feature.symbol], feature, loss)
-            closes = self._markets.closes(feature.symbol, steps)
+            closes = self._layout.closes(feature.symbol, steps)
             values = self._with(feature.symbol, closes)
             tried = self._loss(values)
             stalled = 0 if tried < loss * 0.99 else stalled + 1
@@ -102,7 +104,7 @@ class PathFitter:
             left, right = _sides(atom, self._with(feature.symbol, closes))
             return left - right
 
-        reach = 0.01 if feature.symbol in self._markets.signed else 0.003 * closes[bar]
+        reach = 0.01 if feature.symbol in self._layout.universe.signed else 0.003 * closes[bar]
         low, high = closes[bar] - reach, closes[bar] + reach
         rising = gap_at(low) < 0
         if rising == (gap_at(high) < 0):

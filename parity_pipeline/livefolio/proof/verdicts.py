@@ -36,11 +36,11 @@ def prove_port(
     else:
         return ProofOutcome("conditional", condition=finding.condition) if finding.condition else ProofOutcome("proved")
     # These bring Pandera, which a proof does not need.
-    from parity_pipeline.livefolio.proof.markets import Markets
+    from parity_pipeline.livefolio.proof.layout import Layout
     from parity_pipeline.livefolio.proof.search import find_counterexample
 
     counterexample = find_counterexample(
-        Markets(strategy, spec, start=start, end=end),
+        Layout(strategy, spec, start=start, end=end, seed=seed),
         equivalence.scenarios(),
         comparisons=sum(len(rule.signals) for rule in strategy.rules) + len(list(forks(spec.root))),
         fails=fails,

@@ -33,14 +33,14 @@ def fuzzer_for(pair: Pair, price_sets: PriceSets, settings: Settings, seed: int,
     universe = replace(_universe(pair, prices), same_closes=settings.accept.same_closes)
     real = {symbol: prices.series[symbol] for symbol in universe.symbols if symbol in prices.series} if prices else {}
     used = Prices(real, prices.manifest) if prices and real else None
-    waivers = pair.waivers
+    sets_dates_aside = pair.start is not None or bool(pair.waivers)
     span = span_of(
         pair.calendar,
         warmup=max(universe.warmup, min(warmup, _LONGEST_MEASURED_WARMUP)),
         start=pair.start,
         end=pair.end,
         priced=(used.first, used.last) if used and used.first and used.last else None,
-        waived=(min(one.start for one in waivers), max(one.end for one in waivers)) if waivers else None,
+        has_waivers=bool(pair.waivers),
     )
     # Faults that cannot touch the pair are no reason to refuse it, but a find must have none.
     is_sound = used is not None and not any(symbol in used.refusals for symbol in real)
@@ -48,9 +48,7 @@ def fuzzer_for(pair: Pair, price_sets: PriceSets, settings: Settings, seed: int,
         markets=Markets(universe, span, pair.calendar, seed, real),
         own_prices=real if is_sound else None,
         judge=judge_of(pair, settings),
-        judge_from_the_start=judge_of(replace(pair, start=None, waivers=()), settings)
-        if pair.start or waivers
-        else None,
+        judge_from_the_start=judge_of(replace(pair, start=None, waivers=()), settings) if sets_dates_aside else None,
     )
 
 

@@ -4,20 +4,17 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from parity_pipeline.admission import PriceSets
 from parity_pipeline.errors import InputError
 from parity_pipeline.fuzzing.fuzzer import PILOT, Fuzzer
-from parity_pipeline.fuzzing.history import dates_of, read_back, to_csv
 from parity_pipeline.fuzzing.search import Attempt, Search
-from parity_pipeline.fuzzing.shrinking import shrink
 from parity_pipeline.pairs.finding import Found, read_pairs
 from parity_pipeline.pairs.pair import BadPair, Pair
 from parity_pipeline.pairs.sources import NO_PAIRS, repeated_name
 from parity_pipeline.parallel import ClusterRunner, Progress, Runner
 from parity_pipeline.settings import Settings
-from parity_pipeline.tasks.fuzz.judging import GateJudge, counted_checks
+from parity_pipeline.tasks.fuzz.finds import finds_of
 from parity_pipeline.tasks.fuzz.planning import fuzzer_for, recording_in
 from parity_pipeline.tasks.fuzz.results import Find, FuzzedPair
 
@@ -112,7 +109,7 @@ def _search(job: _Job, pair: Pair, runner: Runner, show: Callable[[int], None]) 
     def shrunk(attempt: Attempt | None) -> Find | None:
         if attempt is None:
             return None
-        return runner.map(_shrink_and_explain, pilot if attempt is first else fuzzer, [attempt])[0]
+        return runner.map(finds_of, pilot if attempt is first else fuzzer, [attempt])[0]
 
     return FuzzedPair(
         name=pair.name,
@@ -136,27 +133,6 @@ def _attempts(fuzzer: Fuzzer, runner: Runner, search: Search) -> Iterator[Attemp
 def _waves(count: int) -> Iterator[range]:
     size = min(max(count // 20, _MANY_PAIRS), _LARGEST_WAVE)
     return (range(start, start + size) for start in range(0, count, size))
-
-
-def _shrink_and_explain(fuzzer: Fuzzer, attempts: Sequence[Attempt]) -> list[Find]:
-    [attempt], judge = attempts, fuzzer.judge
-    assert isinstance(judge, GateJudge)
-    history = fuzzer.history(attempt.number, all_listed=attempt.is_set_aside)
-    trial = judge(history)
-    shrunk = shrink(history, trial, judge) if trial.differs else history
-    data = to_csv(shrunk)
-    prices = read_back(data, judge.pair.calendar, judge.settings.accept)
-    if prices is None or (shrunk is not history and not judge(prices.series).differs):
-        shrunk, data = history, to_csv(history)
-    dates = dates_of(shrunk)
-    find = Find(market=fuzzer.describe(attempt.number), prices=data, dates=len(dates))
-    if not trial.differs:
-        return [replace(find, finding="The sides differed on these prices, and then did not: one is not repeatable.")]
-    if trial.side:
-        return [replace(find, finding=f"Only the {trial.side} side gives an error: {trial.reason}")]
-    result = judge.explain(history)
-    checks = tuple(counted_checks(result.failed_checks))
-    return [replace(find, failed_checks=checks, cause=result.cause, finding=result.finding or result.error or "")]
 
 
 def _notes(search: Search) -> Iterator[str]:
