@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct, field
+from msgspec.structs import force_setattr
 
 from parity_pipeline.causes import CAUSES
 from parity_pipeline.io import limits
@@ -66,10 +67,12 @@ class ProgramTable(Struct, frozen=True, forbid_unknown_fields=True, kw_only=True
 class _Terms(SideOptions, frozen=True, kw_only=True):
     start: date | None = field(name="from", default=None)
     end: date | None = field(name="to", default=None)
+    closed_days_as_option: Literal["previous", "next"] | None = field(name="closed-days", default=None)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         check_range(self.start, self.end)
+        force_setattr(self, "closed_days", self.closed_days or self.closed_days_as_option)
 
 
 class PairTable(_Terms, frozen=True, forbid_unknown_fields=True, kw_only=True):

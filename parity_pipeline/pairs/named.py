@@ -16,6 +16,7 @@ from parity_pipeline.engines.function.engine import FunctionEngine
 from parity_pipeline.engines.function.local import LocalFunction
 from parity_pipeline.engines.function.named import function_at_revision, function_named, is_function_name
 from parity_pipeline.engines.recording.engine import RecordingEngine
+from parity_pipeline.engines.recording.naming import renamings
 from parity_pipeline.engines.recording.options import ReadingOptions
 from parity_pipeline.engines.recording.reading import read_recording
 from parity_pipeline.engines.revision import Checkout
@@ -134,7 +135,7 @@ class _SideReader:
 
     def _from_file(self, file: File, label: str, file_name: str) -> Engine:
         if strategy := strategy_side(file, label=label, file_name=file_name):
-            return strategy
+            return replace(strategy, renamed=renamings(self._options))
         recording = read_recording(file, options=self._options)
         return RecordingEngine(label=label, recording=recording, options=self._options, file=file)
 

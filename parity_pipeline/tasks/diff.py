@@ -32,6 +32,8 @@ def pair_to_diff(old: SideInput, new: SideInput | None, against: str | None, set
     if (new is None) == (against is None):
         raise InputError("give two sides, or one side and a git revision: OLD NEW, or NEW --against REV")
     here, old, new = Path.cwd(), _as_table(old), _as_table(new)
+    # The project's range is for its own pairs. Here it would leave dates out unasked.
+    settings = replace(settings, default_start=None, default_end=None)
     if new is not None:
         yield pair_of_sides(old, new, settings, name=NAME, origin="", place=Place(folder=here))
         return

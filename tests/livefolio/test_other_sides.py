@@ -107,3 +107,12 @@ def test_a_live_history_that_needs_the_other_closes_says_so(parity):
     assert parity("check", "pair", "--prices", "prices", "--closes", "raw").status == 0
     write("parity.toml", 'closes = "raw"')
     assert check("pair", "prices")
+
+
+def test_a_strategys_assets_can_be_renamed_too(prices):
+    def renamed(closes):
+        return trend(closes).rename(columns={"IEF": "BONDS"})
+
+    assert not diff(CANONICAL["v03"], renamed, prices)
+    assert diff(CANONICAL["v03"], renamed, prices, rename={"ief": "bonds"})
+    assert "makes one asset of two" in diff(CANONICAL["v03"], trend, prices, rename={"QQQ": "SPY"})["diff"].error

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from parity_pipeline import InputError, check, prove
+from parity_pipeline import InputError, check, diff, prove
 from parity_pipeline.calendars import Calendar
 from tests.support.build import CASES, PRICES, price_frame, read_report, write
 
@@ -107,3 +107,18 @@ def test_no_earlier_pass_outlives_a_bad_call(fault):
         check(out="out", **fault)
     assert json.loads(Path("out/report.json").read_text())["verdict"] == "error"
     assert "<error" in Path("out/junit.xml").read_text()
+
+
+@pytest.mark.parametrize("key", ["closed_days", "closed-days"])
+def test_a_key_may_be_spelt_as_its_option(key):
+    write("old.csv", "date,SPY\n2024-05-31,1\n2024-06-28,0.5\n")
+    write("new.csv", "date,SPY\n2024-05-31,1\n2024-06-30,0.5\n")
+    write("parity.toml", f'[pair.ends]\nold = "old.csv"\nnew = "new.csv"\n{key} = "previous"')
+    assert check()
+
+
+def test_the_projects_range_does_not_narrow_a_diff():
+    write("old.csv", "date,SPY\n2024-05-31,1\n2024-06-28,0.5\n")
+    write("new.csv", "date,SPY\n2024-05-31,1\n2024-06-28,0.4\n")
+    write("parity.toml", "to = 2024-06-03")
+    assert not diff("old.csv", "new.csv")

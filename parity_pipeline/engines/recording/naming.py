@@ -49,7 +49,7 @@ def spelling_groups(ids: Sequence[str], names: Mapping[str, str]) -> list[int]:
 
 def asset_weights(grid: Grid, options: ReadingOptions, names: Mapping[str, str]) -> tuple[tuple[str, ...], Weights]:
     """The assets in order, without cash, and a column of weights for each."""
-    renamed = _renamings(options)
+    renamed = renamings(options)
     columns: dict[str, list[int]] = {}
     for column, written in enumerate(grid.ids):
         asset = names.get(written) or plain_name(written)
@@ -75,7 +75,7 @@ def asset_weights(grid: Grid, options: ReadingOptions, names: Mapping[str, str])
     return tuple(assets), weights
 
 
-def _renamings(options: ReadingOptions) -> dict[str, str]:
+def renamings(options: ReadingOptions) -> dict[str, str]:
     renamed: dict[str, str] = {}
     for written, meant in options.rename:
         asset = plain_name(meant)
