@@ -32,6 +32,6 @@ class Function(Protocol):
     def apply(self, tool: ModuleType, prices: pd.DataFrame, **arguments: Any) -> Any:
         """`tool.run(function, prices, **arguments)`, in the function's own environment.
 
-        `tool` is a module or a package that imports only the standard library, NumPy and pandas. Its arguments and result
+        `tool` is a module or package that needs only the standard library, NumPy and pandas. Its arguments and result
         hold only None, booleans, numbers, strings, lists, dicts with string keys, and NumPy arrays of numbers.
         """
