@@ -94,7 +94,8 @@ def build_assets(resources: Resources) -> list[dg.AssetsDefinition]:
             dg.AssetSpec(
                 checks.REPORT,
                 deps=["clipped_targets"],
-                description="The verdict. It materializes only when every pair passes; reports are written either way.",
+                description="It materializes only when every pair passes, so the metadata below is of the last pass. "
+                "Every run's verdict is under **Events**, and what failed under **Checks**.",
                 group_name=_GROUP,
                 skippable=True,
             )

@@ -80,4 +80,5 @@ def _run_gate(
         stated = [event.step_failure_data.user_failure_data for event in run.get_step_failure_events()]
         reason = next((one.description for one in stated if one), "The gate's run failed.")
         raise dg.Failure(reason, link, allow_retries=False)
-    context.add_output_metadata(link)
+    (observed,) = run.asset_observations_for_node("parity_report")
+    context.add_output_metadata({name: observed.metadata[name] for name in ("headline", "prices", "report")} | link)

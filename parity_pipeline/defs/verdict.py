@@ -6,31 +6,31 @@ import dagster as dg
 
 from parity_pipeline.defs import checks, metadata
 from parity_pipeline.defs.launchpad import in_launchpad_terms
+from parity_pipeline.io.text import printable
 from parity_pipeline.report import wording
 from parity_pipeline.report.result import Result
 from parity_pipeline.report.terminal import plain_text
 
 Event: TypeAlias = dg.MaterializeResult[None] | dg.AssetObservation | dg.AssetCheckResult
 
-_MOST_CHARACTERS = 400
-
 
 def events(report: Result, context: dg.AssetExecutionContext) -> list[Event]:
-    """Any verdict but a pass is an observation, so that the asset's page does not go on showing the last pass."""
+    """Every verdict is an observation. Only a pass is a materialization too."""
     context.log.info(in_launchpad_terms(plain_text(report)))
     selected = {key.name for key in context.selected_asset_check_keys}
     results = [result for result in checks.results(report) if result.check_name in selected]
+    details = metadata.of_report(report)
     if report and context.selected_asset_keys:
-        return [dg.MaterializeResult(asset_key=checks.REPORT, metadata=metadata.of_report(report)), *results]
-    return [_observation(report, metadata.of_report(report)), *results]
+        passed = dg.MaterializeResult(asset_key=checks.REPORT, metadata=_as_last_pass(details))
+        return [passed, _observation(report, details), *results]
+    return [_observation(report, details), *results]
 
 
 def failure(report: Result) -> dg.Failure:
     """The run's log shows only the first lines of a message, so it is short, and what to do comes first."""
-    lines = [wording.headline(report), *metadata.next_steps(report)[:1]]
-    text = in_launchpad_terms("\n".join(lines))
-    text = text if len(text) <= _MOST_CHARACTERS or report.error else text[:_MOST_CHARACTERS] + " …"
-    return dg.Failure(text, metadata.of_verdict(report), allow_retries=False)
+    details = metadata.of_verdict(report)
+    lines = [wording.headline(report), *metadata.next_steps(report)[:1], f"Prices: {details['prices']}"]
+    return dg.Failure(printable(in_launchpad_terms("\n".join(lines))), details, allow_retries=False)
 
 
 def refusal(report: Result, instance: dg.DagsterInstance, run_id: str) -> dg.Failure:
@@ -49,6 +49,16 @@ def refusal(report: Result, instance: dg.DagsterInstance, run_id: str) -> dg.Fai
         )
         instance.report_runless_asset_event(evaluation)
     return failure(report)
+
+
+def _as_last_pass(details: metadata.Metadata) -> metadata.Metadata:
+    """The asset's overview shows its latest materialization whatever has failed since, so this must read as history."""
+    kept = {name: value for name, value in details.items() if name not in ("headline", "summary")}
+    return {
+        "last_pass": str(details["headline"]).removeprefix("PASS: "),
+        "latest_verdict": "Under Events, with its summary.",
+        **kept,
+    }
 
 
 def _observation(report: Result, details: metadata.Metadata) -> dg.AssetObservation:
