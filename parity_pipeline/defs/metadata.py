@@ -18,6 +18,7 @@ from parity_pipeline.judgement import Clipped
 from parity_pipeline.pairs.pair import BadPair
 from parity_pipeline.prices.model import Prices, RawPrices
 from parity_pipeline.report import frames, markdown, wording
+from parity_pipeline.report.picture import picture
 from parity_pipeline.report.result import Result
 
 Metadata: TypeAlias = dict[str, dg.MetadataValue[Any] | str | float]
@@ -153,6 +154,8 @@ def explanation(checked: Sequence[Checked], report: Result) -> Metadata:
     details["explanation"] = dg.MetadataValue.md(in_launchpad_terms(sections))
     if len(cells := frames.mismatches([first])):
         details["first_differences"] = _first_rows(cells, 2 * _FIRST_ROWS)
+    if first.evidence and (svg := picture(first.evidence, report.prices, first.result.sides)):
+        details["chart"] = dg.MetadataValue.md(f"{markdown.code(first.result.name)}\n\n![chart]({_data_url(svg)})")
     return details
 
 

@@ -1,5 +1,6 @@
 """The assets and their checks give the command's verdict."""
 
+import base64
 import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -62,6 +63,8 @@ def test_a_failure_leads_with_its_edit_and_says_why_a_check_did_not_run():
     edit = read_report()["pairs"][0]["episodes"][0]["edit"]
     assert edit in failure_of(run).splitlines()[1]
     assert edit in checks(run)["weights_agree"].metadata["edit"].value
+    chart = checks(run)["weights_agree"].metadata["chart"].value
+    assert b"SMA150(SPY)" in base64.b64decode(chart.partition("base64,")[2].rstrip(")"))
     proved = checks(run)["proved"]
     assert (proved.passed, proved.severity.value) == (False, "WARN")
     assert proved.description.startswith("Not run: `prove` is not set")

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import time
+from datetime import date
 from itertools import pairwise
 from pathlib import Path
 
@@ -12,12 +13,19 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet
 import pytest
+from msgspec.structs import replace
 
 import parity_pipeline
-from parity_pipeline.defs import build_definitions
+from parity_pipeline.defs import build_definitions, values
+from parity_pipeline.defs.tables.files import read_tables, write_tables
+from parity_pipeline.defs.tables.targets import read_targets, store_targets
+from parity_pipeline.pairs.finding import find_pairs, read_pairs
+from parity_pipeline.pairs.pair import BadPair
+from parity_pipeline.settings import load_settings
+from parity_pipeline.tasks.price_sets import load_price_sets
 from tests.defs.running import TABLES, checks, configure, files_in, materialize, materialized, stored
 from tests.support.build import CASES, DATA, PRICES, ROOT, case, price_frame, read_report, write, write_fleet
-from tests.support.generate import random_prices
+from tests.support.generate import random_pairs, random_prices
 
 HALVES = "def weights(prices):\n    return prices * 0 + 0.5\n"
 
@@ -96,7 +104,7 @@ def test_the_report_is_made_from_what_is_stored(instance):
 
 def test_named_pairs_go_through_beside_livefolio_pairs(instance, parity):
     write("halves.py", HALVES)
-    coins = random_prices(1, pd.Timestamp("2023-01-01").date(), pd.Timestamp("2024-06-01").date(), ["BTC", "ETH"])
+    coins = random_prices(1, date(2023, 1, 1), date(2024, 6, 1), ["BTC", "ETH"])
     Path("prices").mkdir()
     coins.asfreq("D").interpolate().to_csv("prices/coins.csv")
     shutil.copy(PRICES, "prices")
@@ -139,3 +147,33 @@ def test_the_docs_draw_the_real_graph():
     specs = build_definitions().resolve_all_asset_specs()
     name = dg.AssetKey.to_user_string
     assert drawn == {(name(parent.asset_key), name(spec.key)) for spec in specs for parent in spec.deps}
+
+
+def test_targets_are_read_back_exactly():
+    pairs = write_fleet("fleet.jsonl", random_pairs(60, 5, 0.25, bands=0.2))
+    random_prices(1, date(2020, 1, 2), date(2023, 5, 1)).to_csv("prices.csv")
+    names = sorted(folder.name for folder in (DATA / "recordings").iterdir() if (folder / "new.csv").exists())
+    sides = "".join(
+        f'[pair.{name}]\nold = "{DATA}/recordings/{name}/old.csv"\nnew = "{DATA}/recordings/{name}/new.csv"\n'
+        + ("from = 2024-02-01\nto = 2024-03-01\n" if number % 2 else "")
+        for number, name in enumerate(names)
+    )
+    configure(pairs, prices="prices.csv", more=sides)
+    settings = load_settings()
+    found = find_pairs(settings)
+    features = values.admit(load_price_sets(settings, found), values.Pairs(read_pairs(found, settings)), settings, {})
+    made = values.SideRuns(features.gate, features.gate.run_new(features.admitted))
+    write_tables(Path("v04_targets.parquet"), store_targets(made), "run")
+    stored, _ = read_tables(Path("v04_targets.parquet"))
+    read = read_targets(stored, features, "new", is_from_this_run=False)
+
+    def plain(run):
+        if isinstance(run, BadPair):
+            return run
+        own = run.targets
+        arrays = own.allocations.assets, own.allocations.weights.tolist(), own.holdings.rows.tolist()
+        return arrays, replace(own, allocations=None, holdings=None, trace=None)
+
+    assert list(map(plain, read.runs)) == list(map(plain, made.runs))
+    assert len(stored.companions["outside"]) and stored.table["asset"].null_count
+    assert sum(not isinstance(run, BadPair) for run in read.runs) > 80

@@ -37,7 +37,7 @@ def text_column(texts: Sequence[str], rows: NDArray[np.integer], is_null: NDArra
     return pa.DictionaryArray.from_arrays(indices, pa.array(texts, pa.string()))
 
 
-def repeated(texts: Sequence[str], counts: Sequence[int]) -> pa.Array:
+def repeated(texts: Sequence[str], counts: Sequence[int] | NDArray[np.intp]) -> pa.Array:
     numbers = numbered(texts)
     return text_column(list(numbers), np.array([numbers[text] for text in texts], np.int32).repeat(counts))
 

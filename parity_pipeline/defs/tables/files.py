@@ -19,7 +19,7 @@ _FOOTER, _RUN, _COMPANIONS = b"parity.footer", b"parity.run", b"parity.companion
 _OUR_FOLDER = re.compile(r"[0-9a-f]{32}")
 _OUR_FILE = re.compile(
     r"(raw_fixtures|strategy_pairs|price_tables|features|v03_targets|v04_targets|clipped_targets)"
-    r"(\.(other_closes|outside|dates))?\.parquet"
+    r"(\.(other_closes|outside|dates|allocations))?\.parquet"
 )
 _ALL_DIFFERENT = ("close", "value")  # a dictionary of these would only cost time
 

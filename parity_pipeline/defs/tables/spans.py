@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from parity_pipeline.calendars import Timeline
 from parity_pipeline.days import Days
-from parity_pipeline.defs.tables.columns import NO_DATES, date_column, dates_of, numbered, text_column
+from parity_pipeline.defs.tables.columns import NO_DATES, date_column, dates_of, numbered, repeated, text_column
 from parity_pipeline.targets import NOTHING, Allocations, Holdings, Targets
 
 Shared = TypeVar("Shared", bound=Hashable)
@@ -36,16 +36,17 @@ def spans_table(sides: Sequence[Spanned]) -> pa.Table:
     return pa.concat_tables(_spans(sides[start : start + _SIDES_AT_ONCE]) for start in starts)
 
 
-def read_spans(table: pa.Table | None, assets: tuple[str, ...], timeline: Timeline) -> tuple[Allocations, Holdings]:
-    """One side's rows. Outside them it holds nothing."""
-    rows = np.full(len(timeline), NOTHING)
+def read_spans(table: pa.Table | None, known: Allocations, timeline: Timeline) -> tuple[Allocations, Holdings]:
+    """One side's rows; outside them it holds nothing. The `known` allocations keep their places, held or not."""
+    assets, rows = known.assets, np.full(len(timeline), NOTHING)
     if table is None:
-        return Allocations(assets, np.zeros((1, len(assets)))), Holdings.of_rows(rows)
+        return known, Holdings.of_rows(rows)
     starts, first_rows, span_of_row = np.unique(dates_of(table["from"]), return_index=True, return_inverse=True)
     columns = {None: len(assets)} | {asset: column for column, asset in enumerate(assets)}
     weights = np.zeros((len(starts), len(assets) + 1))
     weights[span_of_row, [columns[asset] for asset in table["asset"].to_pylist()]] = table["weight"].to_numpy()
-    allocations, row_of_span = Allocations.distinct(assets, weights[:, :-1])
+    allocations, numbers = Allocations.distinct(assets, np.vstack([known.weights, weights[:, :-1]]))
+    row_of_span = numbers[len(known) :]
     latest = starts.searchsorted(timeline.dates, "right") - 1
     is_spanned = (latest >= 0) & (timeline.dates <= dates_of(table["to"])[first_rows][latest])
     return allocations, Holdings.of_rows(np.where(is_spanned, row_of_span[latest], rows))
@@ -70,11 +71,11 @@ def _spans(sides: Sequence[Spanned]) -> pa.Table:
     counts = cell_counts[allocation]
     span = np.arange(len(counts)).repeat(counts)
     cell = np.arange(len(span)) + (cell_counts.cumsum()[allocation] - counts.cumsum())[span]
-    owner, asset = owners[span], asset_of_cell[cell]
+    rows_of_side, asset = np.bincount(owners[span], minlength=len(sides)), asset_of_cell[cell]
     return pa.table(
         {
-            "pair": _texts([side.pair for side in sides], owner),
-            "side": _texts([side.side for side in sides], owner),
+            "pair": repeated([side.pair for side in sides], rows_of_side),
+            "side": repeated([side.side for side in sides], rows_of_side),
             "from": date_column(dates[timeline_starts[owners] + firsts][span]),
             "to": date_column(dates[timeline_starts[owners] + lasts][span]),
             "asset": text_column(assets, asset, is_null=asset == _CASH),
@@ -119,8 +120,3 @@ def _cells(tables: Sequence[Allocations]) -> tuple[list[str], Positions, Positio
         np.insert(asset, places, _CASH),
         np.insert(weights[cells], places, 0.0),
     )
-
-
-def _texts(texts: Sequence[str], rows: Positions) -> pa.Array:
-    numbers = numbered(texts)
-    return text_column(list(numbers), np.array([numbers[text] for text in texts], np.int32)[rows])

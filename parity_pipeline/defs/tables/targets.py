@@ -1,6 +1,7 @@
 """The tables of each side's targets, and of both in the window."""
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 
 import msgspec
@@ -20,13 +21,13 @@ from parity_pipeline.judgement import Clipped
 from parity_pipeline.options import Role
 from parity_pipeline.pairs.pair import BadPair
 from parity_pipeline.pipeline import SideRun
-from parity_pipeline.targets import NO_REMARKS, Remarks, Targets
+from parity_pipeline.targets import NO_REMARKS, Allocations, Remarks, Targets
 
 
 class _Side(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
-    """What a side's rows leave unsaid. Each set of dates is the number of a row in the companion `dates`."""
+    """What a side's rows leave unsaid. Its allocations and each set of dates are the number of a companion's row."""
 
-    assets: tuple[str, ...]
+    allocations: int
     present: int
     stated: int
     rebalances: int | None
@@ -37,19 +38,37 @@ class _Side(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True):
     notes: tuple[str, ...] = ()
 
 
-class _DateSets:
-    """The pairs of a fleet share a few."""
+class _Companions:
+    """The distinct sets of dates and tables of allocations, numbered as they come. A fleet's pairs share them."""
 
     def __init__(self) -> None:
-        self._numbers: dict[tuple[Timeline, Days], int] = {}
+        self._dates: dict[tuple[Timeline, Days], int] = {}
+        self._allocations: dict[Allocations, int] = {}
 
-    def number(self, timeline: Timeline, sessions: Days) -> int:
-        return self._numbers.setdefault((timeline, sessions), len(self._numbers))
+    def describe(self, targets: Targets) -> _Side:
+        def number(sessions: Days) -> int:
+            return self._dates.setdefault((targets.timeline, sessions), len(self._dates))
 
-    def table(self) -> pa.Table:
-        sets = [timeline.dates[days.positions(sessions)] for timeline, sessions in self._numbers]
-        ends = np.cumsum([0, *map(len, sets)])
-        return pa.table({"dates": pa.LargeListArray.from_arrays(ends, date_column(np.concatenate([NO_DATES, *sets])))})
+        remarks = targets.remarks
+        return _Side(
+            allocations=self._allocations.setdefault(targets.allocations, len(self._allocations)),
+            present=number(targets.present),
+            stated=number(targets.stated),
+            rebalances=None if targets.rebalances is None else number(targets.rebalances),
+            closed_days=number(remarks.closed_days),
+            is_daily=targets.is_daily,
+            unused_rows=remarks.unused_rows,
+            ignored_columns=remarks.ignored_columns,
+            notes=remarks.notes,
+        )
+
+    def tables(self) -> dict[str, pa.Table]:
+        sets = [timeline.dates[days.positions(sessions)] for timeline, sessions in self._dates]
+        dates = _lists(date_column(np.concatenate([NO_DATES, *sets])), map(len, sets))
+        rows = [table.weights.ravel() for table in self._allocations]
+        weights = _lists(pa.array(np.concatenate([np.empty(0), *rows])), map(len, rows))
+        assets = pa.array([table.assets for table in self._allocations], pa.list_(pa.string()))
+        return {"dates": pa.table({"dates": dates}), "allocations": pa.table({"assets": assets, "weights": weights})}
 
 
 def store_targets(side: SideRuns) -> Stored:
@@ -57,9 +76,9 @@ def store_targets(side: SideRuns) -> Stored:
     ran = [(run.pair.name, run.targets) for run in side.runs if isinstance(run, SideRun)]
     inside = [Spanned(name, "", targets, targets.present) for name, targets in ran]
     outside = [Spanned(name, "", own, dates) for name, own in ran if (dates := own.holdings.invested & ~own.present)]
-    sets = _DateSets()
-    footer = [run.error if isinstance(run, BadPair) else _describe(run.targets, sets) for run in side.runs]
-    companions = {"outside": spans_table(outside).drop_columns("side"), "dates": sets.table()}
+    shared = _Companions()
+    footer = [run.error if isinstance(run, BadPair) else shared.describe(run.targets) for run in side.runs]
+    companions = {"outside": spans_table(outside).drop_columns("side"), **shared.tables()}
     return Stored(spans_table(inside).drop_columns("side"), companions, msgspec.json.encode(footer))
 
 
@@ -81,7 +100,8 @@ def read_targets(stored: Stored, features: Features, role: Role, *, is_from_this
             return (gate.run_old if role == "old" else gate.run_new)([admitted])[0]
         if isinstance(side, str):
             return BadPair(pair.name, pair.origin, side)
-        allocations, holdings = read_spans(rows.get(pair.name), side.assets, timeline)
+        known = _allocations(stored.companions["allocations"].slice(side.allocations, 1))
+        allocations, holdings = read_spans(rows.get(pair.name), known, timeline)
         remarks = Remarks(
             unused_rows=side.unused_rows,
             closed_days=sessions(timeline, side.closed_days),
@@ -114,16 +134,10 @@ def store_clipped(pairs: ClippedPairs) -> Stored:
     return Stored(spans_table(sides))
 
 
-def _describe(targets: Targets, sets: _DateSets) -> _Side:
-    timeline, remarks = targets.timeline, targets.remarks
-    return _Side(
-        assets=targets.allocations.assets,
-        present=sets.number(timeline, targets.present),
-        stated=sets.number(timeline, targets.stated),
-        rebalances=None if targets.rebalances is None else sets.number(timeline, targets.rebalances),
-        closed_days=sets.number(timeline, remarks.closed_days),
-        is_daily=targets.is_daily,
-        unused_rows=remarks.unused_rows,
-        ignored_columns=remarks.ignored_columns,
-        notes=remarks.notes,
-    )
+def _lists(values: pa.Array, lengths: Iterable[int]) -> pa.Array:
+    return pa.LargeListArray.from_arrays(np.cumsum([0, *lengths]), values)
+
+
+def _allocations(row: pa.Table) -> Allocations:
+    assets, weights = tuple(row["assets"][0].as_py()), row["weights"][0].values.to_numpy()
+    return Allocations(assets, weights.reshape(-1, len(assets)) if assets else np.zeros((1, 0)))
