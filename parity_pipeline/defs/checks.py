@@ -6,7 +6,7 @@ import dagster as dg
 
 from parity_pipeline.compare.result import Checked
 from parity_pipeline.defs import metadata
-from parity_pipeline.defs.launchpad import in_launchpad_terms
+from parity_pipeline.defs.advice import in_launchpad_terms
 from parity_pipeline.report import wording
 from parity_pipeline.report.result import Result
 
@@ -44,8 +44,8 @@ def results(report: Result) -> list[dg.AssetCheckResult]:
     it gets a warning that says why it did not run.
     """
     found = {result.check_name: result for result in _of_those_that_ran(report)}
-    not_run = [] if report else [spec.name for spec in SPECS if spec.name not in found]
-    return [*found.values(), *(_not_run(name, report) for name in not_run)]
+    missing = [] if report else [spec.name for spec in SPECS if spec.name not in found]
+    return [*found.values(), *(not_run(name, report) for name in missing)]
 
 
 def _of_those_that_ran(report: Result) -> Iterator[dg.AssetCheckResult]:
@@ -81,7 +81,7 @@ def _all_pairs_checked(report: Result) -> dg.AssetCheckResult:
     )
 
 
-def _not_run(name: str, report: Result) -> dg.AssetCheckResult:
+def not_run(name: str, report: Result) -> dg.AssetCheckResult:
     if not any(one.evidence for one in report.checked):
         why = "no pair could be checked; see all_pairs_checked"
     elif name == "proved":

@@ -3,16 +3,15 @@
 from collections.abc import Mapping, Sequence
 
 import dagster as dg
+from pydantic import Field
 
 from parity_pipeline.defs import metadata
-from parity_pipeline.defs.launchpad import in_launchpad_terms
+from parity_pipeline.defs.advice import in_launchpad_terms
 from parity_pipeline.defs.resources import Resources
-from parity_pipeline.errors import InputError
 
 
 class RefreshConfig(dg.Config):
-    symbols: list[str] = []
-    """Symbols to add to those that are read or stored."""
+    symbols: list[str] = Field([], description="Symbols to add to those that are read or stored.")
 
 
 def build_launchpad_job(
@@ -20,10 +19,10 @@ def build_launchpad_job(
 ) -> dg.JobDefinition:
     """The UI gives a Launchpad tab to a job of ops, and not to a job of assets."""
 
-    @dg.op(required_resource_keys=resources.keys)
+    @dg.op(required_resource_keys=resources.keys, out=dg.Out(dg.Nothing))
     def run_gate(context: dg.OpExecutionContext) -> None:
         """Materialize every asset, in a run of its own."""
-        _run_gate(context, assets, resources, tags={})
+        _run_gate(context, assets, resources)
 
     @dg.job(description="Run the gate with the settings in the Launchpad tab. Nothing is fetched.", config=dict(config))
     def check_pairs() -> None:
@@ -35,26 +34,25 @@ def build_launchpad_job(
 def build_refresh_job(
     assets: Sequence[dg.AssetsDefinition], resources: Resources, config: Mapping[str, object]
 ) -> dg.JobDefinition:
-    @dg.op(required_resource_keys=resources.keys)
-    def refresh_prices(context: dg.OpExecutionContext, config: RefreshConfig) -> dg.Output[str]:
+    @dg.op(required_resource_keys=resources.keys, out=dg.Out(dg.Nothing))
+    def refresh_prices(context: dg.OpExecutionContext, config: RefreshConfig) -> None:
         """Replace the snapshot with whole histories from Yahoo."""
         from parity_pipeline.tasks.refresh import refresh  # loads yfinance
 
-        try:
-            refreshed = refresh(resources.project(context).settings, config.symbols)
-        except InputError as error:
-            raise dg.Failure(in_launchpad_terms(str(error)), allow_retries=False) from None
+        project = resources.project(context)
+        with project.checking():
+            refreshed = refresh(project.settings, config.symbols)
         for warning in refreshed.warnings:
             context.log.warning(in_launchpad_terms(warning))
         rows = ((one.symbol, one.first, one.last, one.new_sessions, len(one.restated)) for one in refreshed.changes)
         changes = metadata.table(("symbol", "first", "last", "new sessions", "restated returns"), rows)
-        sha256 = refreshed.provenance.sha256
-        return dg.Output(sha256, metadata={"changes": changes, "sha256": sha256})
+        context.add_output_metadata({"changes": changes, "sha256": refreshed.provenance.sha256})
 
-    @dg.op(required_resource_keys=resources.keys)
-    def rerun_gate(context: dg.OpExecutionContext, snapshot: str) -> None:
+    # No value passes between the two, since it would go to the default I/O manager, which may be the user's.
+    @dg.op(required_resource_keys=resources.keys, ins={"refreshed": dg.In(dg.Nothing)}, out=dg.Out(dg.Nothing))
+    def rerun_gate(context: dg.OpExecutionContext) -> None:
         """Materialize every asset, in a run of its own that reads the new snapshot."""
-        _run_gate(context, assets, resources, tags={"snapshot": snapshot[:12]})
+        _run_gate(context, assets, resources)
 
     @dg.job(description="Refresh the prices from Yahoo, then run the gate.", config=dict(config))
     def refresh_and_check() -> None:
@@ -63,16 +61,13 @@ def build_refresh_job(
     return refresh_and_check
 
 
-def _run_gate(
-    context: dg.OpExecutionContext, assets: Sequence[dg.AssetsDefinition], resources: Resources, tags: dict[str, str]
-) -> None:
+def _run_gate(context: dg.OpExecutionContext, assets: Sequence[dg.AssetsDefinition], resources: Resources) -> None:
     project, cluster = resources.project(context), resources.cluster(context)
     run = dg.materialize(
         assets,
         resources=resources.build(),
         run_config=resources.run_config(project=project.overrides, cluster=cluster.config),
         instance=context.instance,
-        tags=tags,
         raise_on_error=False,
     )
     link = {"run": dg.MetadataValue.dagster_run(run.run_id)}

@@ -1,4 +1,4 @@
-"""The Launchpad's keys as settings, the settings as its first contents, and advice in its terms."""
+"""The Launchpad's keys as settings, and the settings as its first contents."""
 
 import hashlib
 import os
@@ -35,15 +35,6 @@ class _Given(Struct, frozen=True, kw_only=True):
 
 
 _KEYS = (*_Given.__struct_encode_fields__, *SideOptions.__struct_fields__)
-_FLAG = re.compile(rf"`?(?<![\w-])--({'|'.join(key.replace('_', '-') for key in _KEYS)})\b(?!-)`?")
-_ADVICE = {
-    "--out writes them all": "report.html has them all",
-    "--changes old --changes new": "`changes: [old, new]` in the Launchpad",
-    "`calendar` (--calendar)": "`calendar`",
-    "with --prices or in parity.toml": "under `prices`, in the Launchpad or in parity.toml",
-    "Run `parity refresh`": "Launch the job refresh_and_check",
-}
-_FLAG_AND_VALUE = re.compile(r"(?<![\w-])--(blanks|closes|calendar|from) (zero|keep|raw|adjusted|[A-Z\d][\w/-]+)")
 
 
 def overrides_in(config: Mapping[str, object]) -> dict[str, object]:
@@ -61,7 +52,7 @@ def settings_with(overrides: Mapping[str, object]) -> Settings:
         problem, _, place = str(error).partition(" - at `$.")
         raise InputError(f"the run's config: {place.rstrip('`')}: {problem}") from None
     settings = load_settings(
-        Path(given.config) if given.config else None,
+        _path(given.config),
         pairs=[given.pairs] if isinstance(given.pairs, str) else given.pairs,
         prices=[given.prices] if isinstance(given.prices, str) else given.prices,
         tolerance=given.tolerance,
@@ -86,13 +77,11 @@ def require_known_keys(given: Mapping[str, object], known: tuple[str, ...]) -> N
 
 
 def out_folder(overrides: Mapping[str, object]) -> Path:
-    """Even where the settings are at fault."""
-    config = find_config(_path(overrides.get("config")))
-    default = Settings(root=config.absolute().parent if config else Path.cwd()).default_out
-    folder = _path(overrides.get("out")) or configured_folder(config)
-    if folder or not config or os.path.lexists(config):
-        return folder or default
-    return out_folder({}) if overrides.get("config") else Settings().default_out  # no such file: the project's own
+    """Even where the settings are at fault. A settings file that does not exist gives way to the project's own."""
+    named = _path(overrides.get("config"))
+    config = find_config(named if named and named.exists() else None)
+    root = config.absolute().parent if config and config.exists() else Path.cwd()
+    return _path(overrides.get("out")) or configured_folder(config) or Settings(root=root).default_out
 
 
 def filled_in(settings: Settings) -> dict[str, object]:
@@ -111,14 +100,6 @@ def filled_in(settings: Settings) -> dict[str, object]:
     }
     config: dict[str, object] = {key: value for key, value in values.items() if value is not None}
     return config | {FILLED_IN: " ".join(_mark(key, value) for key, value in config.items())}
-
-
-def in_launchpad_terms(text: str) -> str:
-    """The core's advice names the command's options. The files keep those, so that they equal the command's."""
-    for advice, replacement in _ADVICE.items():
-        text = text.replace(advice, replacement)
-    text = _FLAG_AND_VALUE.sub(r"`\1: \2`", text)
-    return _FLAG.sub(lambda flag: f"`{flag[1].replace('-', '_')}`", text)
 
 
 def _mark(key: str, value: object) -> str:

@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from parity_pipeline.calendars import Calendar
 from parity_pipeline.compare.result import Checked, PairResult
-from parity_pipeline.defs.launchpad import in_launchpad_terms
+from parity_pipeline.defs.advice import in_launchpad_terms
 from parity_pipeline.io.text import printable
 from parity_pipeline.judgement import Clipped
 from parity_pipeline.pairs.pair import BadPair
@@ -108,9 +108,9 @@ def numbers(report: Result) -> Metadata:
 
 
 def of_verdict(report: Result) -> Metadata:
-    out = report.settings.out
+    out, prices = report.settings.out, _prices_named(report)
     return {
-        "prices": _prices_named(report),
+        **({"prices": prices} if prices else {}),
         **({"report": dg.MetadataValue.path(out / "report.html")} if out else {}),
     }
 
@@ -122,7 +122,7 @@ def of_report(report: Result) -> Metadata:
         **({"next_step": _plain(steps[0])} if steps else {}),
         **of_verdict(report),
         "summary": dg.MetadataValue.md(in_launchpad_terms(markdown.render_markdown(report))),
-        **numbers(report),
+        **(numbers(report) if report.pairs else {}),
     }
 
 
@@ -175,13 +175,13 @@ def _edit(pair: PairResult) -> str | None:
 
 def _prices_named(report: Result) -> str:
     sets = report.prices.values()
-    if not any(one.evidence and one.evidence.used_prices for one in report.checked):
-        return "none were used"
+    if all(one.evidence and not one.evidence.used_prices for one in report.checked):
+        return "none were used" if report.checked else ""
     paths = list(dict.fromkeys(path for prices in sets for path in prices.manifest.hashes))
     more = f" and {wording.counted(len(paths) - _MOST_FILES, 'more file')}" if len(paths) > _MOST_FILES else ""
-    last = max(prices.last for prices in sets if prices.last)
+    last = max((prices.last for prices in sets if prices.last), default=None)
     fetched = f", fetched at {report.snapshot.fetched_at}" if report.snapshot else ""
-    return printable(f"{', '.join(paths[:_MOST_FILES])}{more}, up to {last}{fetched}")
+    return printable(f"{', '.join(paths[:_MOST_FILES])}{more}, {f'up to {last}' if last else 'with no bars'}{fetched}")
 
 
 def _first_rows(rows: pa.Table, count: int) -> dg.TableMetadataValue:

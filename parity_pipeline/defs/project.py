@@ -70,7 +70,7 @@ class Project:
 
     @contextmanager
     def checking(self) -> Iterator[None]:
-        """For each of the gate's steps. It clears the earlier verdict, and makes bad input the run's verdict."""
+        """For each step. It clears the earlier verdict, and makes bad input the run's verdict."""
         try:
             with replacing_reports(launchpad.out_folder(self.overrides)), fewer_collections():
                 yield

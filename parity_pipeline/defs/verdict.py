@@ -4,8 +4,8 @@ from typing import TypeAlias
 
 import dagster as dg
 
-from parity_pipeline.defs import checks, metadata
-from parity_pipeline.defs.launchpad import in_launchpad_terms
+from parity_pipeline.defs import checks, metadata, price_checks
+from parity_pipeline.defs.advice import in_launchpad_terms
 from parity_pipeline.io.text import printable
 from parity_pipeline.report import wording
 from parity_pipeline.report.result import Result
@@ -29,7 +29,8 @@ def events(report: Result, context: dg.AssetExecutionContext) -> list[Event]:
 def failure(report: Result) -> dg.Failure:
     """The run's log shows only the first lines of a message, so it is short, and what to do comes first."""
     details = metadata.of_verdict(report)
-    lines = [wording.headline(report), *metadata.next_steps(report)[:1], f"Prices: {details['prices']}"]
+    lines = [wording.headline(report), *metadata.next_steps(report)[:1]]
+    lines += [f"Prices: {details['prices']}"] if "prices" in details else []
     return dg.Failure(printable(in_launchpad_terms("\n".join(lines))), details, allow_retries=False)
 
 
@@ -37,10 +38,12 @@ def refusal(report: Result, instance: dg.DagsterInstance, run_id: str) -> dg.Fai
     """For a run that stops before its last step, which then cannot record the verdict or give the checks a reason."""
     link = {"run": dg.MetadataValue.dagster_run(run_id)}
     instance.report_runless_asset_event(_observation(report, metadata.of_report(report) | link))
-    for result in checks.results(report):
+    results = [(checks.REPORT, result) for result in checks.results(report)]
+    results += [(key.asset_key, checks.not_run(key.name, report)) for key in _awaited_price_checks(instance, run_id)]
+    for asset_key, result in results:
         assert result.check_name
         evaluation = dg.AssetCheckEvaluation(
-            asset_key=checks.REPORT,
+            asset_key=asset_key,
             check_name=result.check_name,
             passed=result.passed,
             severity=result.severity,
@@ -49,6 +52,11 @@ def refusal(report: Result, instance: dg.DagsterInstance, run_id: str) -> dg.Fai
         )
         instance.report_runless_asset_event(evaluation)
     return failure(report)
+
+
+def _awaited_price_checks(instance: dg.DagsterInstance, run_id: str) -> list[dg.AssetCheckKey]:
+    latest = {spec.key: instance.get_latest_asset_check_evaluation_record(spec.key) for spec in price_checks.SPECS}
+    return [key for key, one in latest.items() if one and one.run_id == run_id and one.status.name == "PLANNED"]
 
 
 def _as_last_pass(details: metadata.Metadata) -> metadata.Metadata:

@@ -9,7 +9,7 @@ import dagster as dg
 import pytest
 
 from parity_pipeline.defs import build_definitions
-from parity_pipeline.defs.launchpad import in_launchpad_terms
+from parity_pipeline.defs.advice import in_launchpad_terms
 from tests.defs.running import REPORT, configure, failure_of, files_in, job, materialize, materialized
 from tests.support.build import CASES, PRICES, case, read_report, write, write_pair
 
@@ -41,18 +41,41 @@ def test_advice_names_the_launchpads_keys():
     write("parity.toml", f'pairs = ["{write_pair("mine", case("daily"))}"]')
     assert "name prices under `prices`, in the Launchpad" in failure_of(materialize())
     assert "--prices" in read_report("parity-report")["pairs"][0]["error"]
-    advice = "Change --from or --to, give --blanks zero or --calendar 24/7, or --closed-days; not a--to or --topic"
-    assert in_launchpad_terms(advice) == (
-        "Change `from` or `to`, give `blanks: zero` or `calendar: 24/7`, or `closed_days`; not a--to or --topic"
-    )
 
 
-def test_the_refresh_hands_its_cluster_to_the_gate(instance, monkeypatch):
+@pytest.mark.parametrize(
+    ("advice", "shown"),
+    [
+        ("Change --from or --to or, if not, --closed-days.", "Change `from` or `to` or, if not, `closed_days`."),
+        ("Nothing differs with --tolerance 2e-05.", "Nothing differs with `tolerance: 2e-05`."),
+        ("--from 2021-03-04 would leave out", "`from: 2021-03-04` would leave out"),
+        ("give --changes old --changes new", "give `changes: [old, new]`"),
+        ("with --calendar, such as --calendar 24/7", "with `calendar`, such as `calendar: 24/7`"),
+        ("--rename BRK.B=BRK-B, or --ignore 'net flow'.", "`rename: BRK.B=BRK-B`, or `ignore: 'net flow'`."),
+        ("--rename gives A two names", "`rename` gives A two names"),
+        ("the new command (engine --to 2020-01-02) exited; see `parity explain --prices p/q`, a--to, --topic", None),
+    ],
+)
+def test_options_become_keys_except_in_a_command(advice, shown):
+    assert in_launchpad_terms(advice) == (shown or advice)
+
+
+class Warehouse(dg.IOManager):
+    def handle_output(self, context, obj):
+        raise TypeError("only tables go here")
+
+    def load_input(self, context):
+        raise NotImplementedError
+
+
+def test_the_refresh_hands_its_cluster_to_the_gate_and_nothing_to_a_users_store(instance, monkeypatch):
     refreshed = SimpleNamespace(warnings=[], changes=[], provenance=SimpleNamespace(sha256="0" * 64))
     monkeypatch.setattr("parity_pipeline.tasks.refresh.refresh", lambda *_: refreshed)
     configure(CASES / "canonical")
     config = {"resources": {"cluster": {"config": {"workers": 1, "address": "unused"}}}}
-    run = job("refresh_and_check").execute_in_process(config, instance=instance, raise_on_error=False)
+    yours = dg.Definitions(resources={"io_manager": Warehouse()})
+    refresh = dg.Definitions.merge(yours, build_definitions()).resolve_job_def("refresh_and_check")
+    run = refresh.execute_in_process(config, instance=instance, raise_on_error=False)
     assert "either a number of workers or a cluster's address" in failure_of(run)
 
 

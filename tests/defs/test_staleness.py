@@ -7,7 +7,7 @@ import pytest
 
 from parity_pipeline.defs import build_definitions
 from parity_pipeline.pipeline import Gate
-from tests.defs.running import REPORT, TABLES, checks, configure, failure_of, materialize, observed
+from tests.defs.running import REPORT, TABLES, checks, configure, failure_of, job, materialize, observed
 from tests.support.build import CASES, PRICES, case, price_frame, read_report, write, write_pair
 
 WRONG = {"pairs": [str(CASES / "wrong-operator")]}
@@ -43,6 +43,15 @@ def test_refused_config_replaces_the_last_pass(instance, config, settings, messa
     assert message in observed(instance)["next_step"].value
     check = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(REPORT, "weights_agree"))
     assert check.evaluation.description.startswith("Not run: no pair could be checked")
+    fresh = instance.get_latest_asset_check_evaluation_record(dg.AssetCheckKey(dg.AssetKey(TABLES[2]), "prices_fresh"))
+    assert fresh.evaluation.passed if "cluster" in config else fresh.evaluation.description.startswith("Not run")
+
+
+def test_a_refresh_that_is_refused_replaces_the_last_pass():
+    configure(CASES / "canonical", more="proove = true")
+    leave_a_pass()
+    assert not job("refresh_and_check").execute_in_process(raise_on_error=False).success
+    assert "proove" in read_report()["error"]
 
 
 def test_an_interrupted_run_leaves_no_verdict(monkeypatch):

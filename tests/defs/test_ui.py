@@ -1,5 +1,6 @@
 """`parity ui` in a browser, as a new user meets it."""
 
+import re
 import socket
 from pathlib import Path
 
@@ -26,7 +27,7 @@ def test_a_wrong_port_from_the_launchpad_stays_red_until_it_is_mended(parity, br
         expect(page.get_by_text(text).first).to_be_visible(timeout=PATIENCE)
 
     def click_and_follow(button):
-        page.get_by_role("button", name=button, exact=True).click()
+        page.get_by_role("button", name=re.compile(f"{button}$")).click()
         page.goto(url + page.get_by_role("link", name="View", exact=True).get_attribute("href"))
 
     def launch():

@@ -3,7 +3,8 @@
 A fleet has millions of rows, so no step here is taken for each row, and few for each pair.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Sequence
+from itertools import zip_longest
 from typing import TypeVar
 
 import numpy as np
@@ -16,7 +17,7 @@ from parity_pipeline.days import Days
 from parity_pipeline.defs.tables.columns import NO_DATES, date_column, dates_of, numbered, repeated, text_column
 from parity_pipeline.targets import NOTHING, Allocations, Holdings, Targets
 
-Shared = TypeVar("Shared", bound=Hashable)
+Shared = TypeVar("Shared", Timeline, Allocations)
 Positions = NDArray[np.intp]
 
 _SIDES_AT_ONCE = 2048
@@ -59,14 +60,12 @@ def _spans(sides: Sequence[Spanned]) -> pa.Table:
     owners, firsts = _members([side.sessions ^ on for side, on in zip(sides, continued, strict=True)], width)
     _, lasts = _members([side.sessions ^ on >> 1 for side, on in zip(sides, continued, strict=True)], width)
 
-    timelines, timeline_starts = _pooled([one.timeline for one in targets], len)
+    timelines, timeline_starts = _pooled([one.timeline for one in targets])
     dates = np.concatenate([NO_DATES, *(timeline.dates for timeline in timelines)])
-    holdings, holdings_starts = _pooled([one.holdings for one in targets], lambda own: len(own.rows))
-    held = np.concatenate([np.empty(0, np.uint8), *(own.rows for own in holdings)])
-    tables, table_starts = _pooled([one.allocations for one in targets], len)
+    tables, table_starts = _pooled([one.allocations for one in targets])
     assets, allocation_of_cell, asset_of_cell, weight_of_cell = _cells(tables)
 
-    allocation = table_starts[owners] + held[holdings_starts[owners] + firsts]
+    allocation = table_starts[owners] + _rows_held([one.holdings for one in targets], owners, firsts, width)
     cell_counts = np.bincount(allocation_of_cell)
     counts = cell_counts[allocation]
     span = np.arange(len(counts)).repeat(counts)
@@ -84,19 +83,33 @@ def _spans(sides: Sequence[Spanned]) -> pa.Table:
     )
 
 
-def _members(sets: Sequence[Days], width: int) -> tuple[Positions, Positions]:
-    """For each member of each set: the set's index, and the member's position."""
+def _flags(sets: Sequence[Days], width: int) -> NDArray[np.bool_]:
+    """A row for each set, and a column for each position."""
     size = width // 8 + 1
     packed = np.frombuffer(b"".join([one.to_bytes(size, "little") for one in sets]), np.uint8)
-    return np.divmod(np.unpackbits(packed, bitorder="little").view(np.bool_).nonzero()[0], size * 8)
+    return np.unpackbits(packed, bitorder="little").view(np.bool_).reshape(len(sets), size * 8)
 
 
-def _pooled(values: Sequence[Shared], length: Callable[[Shared], int]) -> tuple[list[Shared], Positions]:
+def _members(sets: Sequence[Days], width: int) -> tuple[Positions, Positions]:
+    """For each member of each set: the set's index, and the member's position."""
+    flags = _flags(sets, width)
+    return np.divmod(np.flatnonzero(flags), flags.shape[1])
+
+
+def _rows_held(holdings: Sequence[Holdings], owners: Positions, positions: Positions, width: int) -> Positions:
+    """`holdings[owner].row_on(position)`, for each owner and position."""
+    rows = np.zeros(len(owners), np.intp)
+    for place, digits in enumerate(zip_longest(*(one.digits for one in holdings), fillvalue=0)):
+        rows += _flags(digits, width)[owners, positions] * (1 << place)
+    return rows
+
+
+def _pooled(values: Sequence[Shared]) -> tuple[list[Shared], Positions]:
     """The distinct values, and where each of `values` starts once those are laid end to end."""
     starts: dict[Shared, int] = {}
     total = 0
     for value in dict.fromkeys(values):
-        starts[value], total = total, total + length(value)
+        starts[value], total = total, total + len(value)
     return list(starts), np.array([starts[value] for value in values], np.intp)
 
 
