@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import dagster as dg
 
 from parity_pipeline.compare.result import Checked
-from parity_pipeline.defs import metadata
+from parity_pipeline.defs import findings, metadata
 from parity_pipeline.defs.advice import in_launchpad_terms
 from parity_pipeline.report import wording
 from parity_pipeline.report.result import Result
@@ -60,19 +60,19 @@ def _of_those_that_ran(report: Result) -> Iterator[dg.AssetCheckResult]:
         yield _result("well_exercised", weak, judged, _WARN, {"warnings": metadata.table(("pair", "warning"), rows)})
     if tried := [one for one in judged if one.result.proof]:
         doubted = [one for one in tried if one.result.proof != "proved"]
-        yield _result("proved", doubted, tried, _WARN, metadata.of_proofs(tried, report))
+        yield _result("proved", doubted, tried, _WARN, findings.of_proofs(tried, report))
 
 
 def _of_the_gate(name: str, ran: Sequence[Checked], report: Result) -> dg.AssetCheckResult:
     names = {name, "history_agrees"} if name == "weights_agree" else {name}
     failed = [one for one in ran if not names.isdisjoint(one.result.failed_checks)]
     shown = failed or (ran if name == "weights_agree" else [])
-    details = metadata.explanation(shown, report) if shown else {}
-    return _result(name, failed, ran, _ERROR, details | (metadata.numbers(report) if name == "weights_agree" else {}))
+    details = findings.explanation(shown, report) if shown else {}
+    return _result(name, failed, ran, _ERROR, details | (findings.numbers(report) if name == "weights_agree" else {}))
 
 
 def _all_pairs_checked(report: Result) -> dg.AssetCheckResult:
-    errors = metadata.errors(report)
+    errors = findings.errors(report)
     return dg.AssetCheckResult(
         check_name="all_pairs_checked",
         passed=not errors,

@@ -4,7 +4,7 @@ from typing import TypeAlias
 
 import dagster as dg
 
-from parity_pipeline.defs import checks, metadata, price_checks
+from parity_pipeline.defs import checks, findings, metadata, price_checks
 from parity_pipeline.defs.advice import in_launchpad_terms
 from parity_pipeline.io.text import printable
 from parity_pipeline.report import wording
@@ -19,17 +19,17 @@ def events(report: Result, context: dg.AssetExecutionContext) -> list[Event]:
     context.log.info(in_launchpad_terms(plain_text(report)))
     selected = {key.name for key in context.selected_asset_check_keys}
     results = [result for result in checks.results(report) if result.check_name in selected]
-    details = metadata.of_report(report)
+    details = findings.of_report(report)
     if report and context.selected_asset_keys:
-        passed = dg.MaterializeResult(asset_key=checks.REPORT, metadata=_as_last_pass(details))
+        passed: Event = dg.MaterializeResult(asset_key=checks.REPORT, metadata=_as_last_pass(details))
         return [passed, _observation(report, details), *results]
     return [_observation(report, details), *results]
 
 
 def failure(report: Result) -> dg.Failure:
     """The run's log shows only the first lines of a message, so it is short, and what to do comes first."""
-    details = metadata.of_verdict(report)
-    lines = [wording.headline(report), *metadata.next_steps(report)[:1]]
+    details = findings.of_verdict(report)
+    lines = [wording.headline(report), *findings.next_steps(report)[:1]]
     lines += [f"Prices: {details['prices']}"] if "prices" in details else []
     return dg.Failure(printable(in_launchpad_terms("\n".join(lines))), details, allow_retries=False)
 
@@ -37,7 +37,7 @@ def failure(report: Result) -> dg.Failure:
 def refusal(report: Result, instance: dg.DagsterInstance, run_id: str) -> dg.Failure:
     """For a run that stops before its last step, which then cannot record the verdict or give the checks a reason."""
     link = {"run": dg.MetadataValue.dagster_run(run_id)}
-    instance.report_runless_asset_event(_observation(report, metadata.of_report(report) | link))
+    instance.report_runless_asset_event(_observation(report, findings.of_report(report) | link))
     results = [(checks.REPORT, result) for result in checks.results(report)]
     results += [(key.asset_key, checks.not_run(key.name, report)) for key in _awaited_price_checks(instance, run_id)]
     for asset_key, result in results:
