@@ -1,12 +1,9 @@
 """What a pair's charts show. The page and the standalone picture both draw this choice."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 from typing import Literal, TypeAlias
 
-import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
 from parity_pipeline import days
 from parity_pipeline.calendars import Calendar, Timeline
@@ -20,8 +17,8 @@ from parity_pipeline.targets import shared_assets
 
 MOST_ASSETS = 6
 # What came of a session. A session of an episode has its cause's place in `STATES`.
-STATES = ("agrees", "not compared", "waived", *CAUSES)
-AGREES, NOT_COMPARED, WAIVED = range(3)
+STATES = ("not compared", "agrees", "waived", *CAUSES)
+NOT_COMPARED, AGREES, WAIVED = range(3)
 
 Owner: TypeAlias = Literal["old", "new", "both"]
 
@@ -38,32 +35,34 @@ class Markets:
 
     def __init__(self, prices: Mapping[Calendar, Prices]) -> None:
         self._prices = prices
-        self._markets: dict[Timeline, Market] = {}
+        self._by_timeline: dict[Timeline, Market] = {}
+        self._by_dates: dict[tuple[Calendar, bytes], Market] = {}  # each worker returns its own copy of a timeline
 
     def of(self, evidence: Evidence) -> Market:
         timeline, calendar = evidence.old.timeline, evidence.calendar
-        if timeline not in self._markets:
-            prices = self._prices.get(calendar) or Prices({}, Manifest(), calendar)
-            self._markets[timeline] = Market(prices, timeline)
-        return self._markets[timeline]
+        if timeline not in self._by_timeline:
+            market = Market(self._prices.get(calendar) or Prices({}, Manifest(), calendar), timeline)
+            self._by_timeline[timeline] = self._by_dates.setdefault((calendar, timeline.dates.tobytes()), market)
+        return self._by_timeline[timeline]
 
 
-def span(evidence: Evidence) -> slice:
-    """The range's positions on the timeline."""
+def sessions(evidence: Evidence) -> Days:
+    """Those of the range."""
     window = evidence.window
-    sessions = window.days | window.warmup | window.last_bar | window.unfinished
-    return slice(max(days.first(sessions), 0), days.last(sessions) + 1)
+    return window.days | window.warmup | window.last_bar | window.unfinished
 
 
-def states(evidence: Evidence) -> NDArray[np.uint8]:
-    """For each session of the timeline, its place in `STATES`."""
-    length = len(evidence.old.timeline)
-    found = _window_states(evidence.window.compared, length)
-    if evidence.excused:
-        found = np.where(days.to_flags(evidence.excused.sessions, length), np.uint8(WAIVED), found)
-    for cause, sessions in evidence.faults.items():
-        found = np.where(days.to_flags(sessions, length), np.uint8(STATES.index(cause)), found)
-    return found
+def span(sessions: Days) -> slice:
+    return slice(max(days.first(sessions), 0), sessions.bit_length())
+
+
+def sessions_by_state(evidence: Evidence) -> dict[int, Days]:
+    """By their place in `STATES`. Those that are in none were not compared."""
+    if not (evidence.faults or evidence.excused):
+        return {AGREES: evidence.window.compared}
+    faulty, excused = days.union(evidence.faults.values()), evidence.excused.sessions
+    by_cause = {STATES.index(cause): own for cause, own in evidence.faults.items()}
+    return {AGREES: evidence.window.compared & ~(faulty | excused), WAIVED: excused & ~faulty, **by_cause}
 
 
 def assets(evidence: Evidence) -> tuple[tuple[str, ...], str]:
@@ -104,11 +103,6 @@ def panels(evidence: Evidence, market: Market) -> list[Panel]:
 def _is_same(one: Curve, other: Curve) -> bool:
     # Two revisions of one function give one name to different values.
     return one.name == other.name and one.values.tobytes() == other.values.tobytes()
-
-
-@lru_cache(1024)
-def _window_states(compared: Days, length: int) -> NDArray[np.uint8]:
-    return np.where(days.to_flags(compared, length), np.uint8(AGREES), np.uint8(NOT_COMPARED))
 
 
 def _largest_gap(evidence: Evidence, asset: str, dates: Days) -> float:

@@ -3,47 +3,41 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from parity_pipeline.compare.result import PairResult
+from parity_pipeline.compare.result import Evidence, PairResult
 from parity_pipeline.io.text import printable
-from parity_pipeline.report import wording
+from parity_pipeline.report import ranking, wording
 from parity_pipeline.report.result import Result
 
 # A comment on a pull request holds 65,536 characters.
-_MOST_ROWS, _MOST_TOLD, _MOST_TOLD_LENGTH = 50, 10, 4000
+_MOST_ROWS, _MOST_TOLD, _MOST_TOLD_LENGTH = 50, 10, 3500
+_HEADER = ("Pair", "Result", "Return a year", "Sessions", "Matched", "Mismatched", "Waived")
 
 
 def render_markdown(report: Result) -> str:
-    pairs = [one.result for one in wording.needing_attention(report)]
+    in_order = ranking.ranked(report.checked)
+    prices = wording.prices_used(report)
+    summary = [*([prices] if prices else []), *wording.totals(report), *([report.error] if report.error else [])]
     blocks = [f"## {wording.headline(report)}"]
-    blocks += [code_block([report.error])] if report.error else []
-    blocks += [code_block([wording.totals_by_cause(report)])] if report.causes else []
-    if pairs:
-        rows = [
-            (
-                pair.name,
-                wording.outcome(pair),
-                pair.sessions,
-                pair.matched_cells,
-                pair.mismatched_cells,
-                pair.waived_cells,
-            )
-            for pair in pairs[:_MOST_ROWS]
-        ]
-        blocks.append(table(("Pair", "Result", "Sessions", "Matched", "Mismatched", "Waived"), rows))
-    if len(pairs) > _MOST_ROWS:
-        blocks.append(f"{wording.counted(len(pairs) - _MOST_ROWS, 'more pair')} in the HTML report.")
-    blocks += map(pair_section, pairs[:_MOST_TOLD])
+    blocks += [code_block(summary)] if summary else []
+    if rows := [_row(one.result) for one in ranking.leading(in_order, _MOST_ROWS)]:
+        blocks.append(table(_HEADER, rows))
+    if len(in_order) > len(rows):
+        blocks.append(f"{wording.counted(len(in_order) - len(rows), 'more pair')} in the HTML report.")
+    blocks += [pair_section(one.result, one.evidence) for one in ranking.leading(in_order, _MOST_TOLD)]
+    if errors := [f"{pair.name}: {pair.error}" for one in in_order[_MOST_TOLD:] if (pair := one.result).error]:
+        blocks += ["### Could not be checked", code_block(errors[:_MOST_TOLD])]
     blocks += ["### Price warnings", code_block(report.price_warnings[:20])] if report.price_warnings else []
     return "\n\n".join(blocks) + "\n"
 
 
-def pair_section(pair: PairResult) -> str:
-    lines = [*wording.details(pair), *(f"warning: {caution}" for caution in wording.cautions(pair))]
-    return f"### {code(pair.name)}: {pair.verdict}\n\n{code_block(lines)}"
+def pair_section(pair: PairResult, evidence: Evidence | None = None) -> str:
+    account = wording.account(pair, evidence)
+    lines = [*account.lines(), *(f"warning: {caution}" for caution in account.cautions)]
+    return f"### {code(pair.name)} {account.outcome}\n\n{code_block(lines)}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    cells = [[code(cell).replace("|", "\\|") if isinstance(cell, str) else str(cell) for cell in row] for row in rows]
+    cells = [[_cell(value) for value in row] for row in rows]
     return "\n".join(f"| {' | '.join(row)} |" for row in (header, ["---"] * len(header), *cells))
 
 
@@ -58,6 +52,19 @@ def code_block(lines: Iterable[str]) -> str:
     text = printable("\n".join(lines))
     text = text if len(text) <= _MOST_TOLD_LENGTH else text[:_MOST_TOLD_LENGTH] + " …"
     return f"{_fence(text, 3)}text\n{text}\n{_fence(text, 3)}"
+
+
+def _row(pair: PairResult) -> tuple[object, ...]:
+    counts = (
+        (None,) * 4 if pair.error else (pair.sessions, pair.matched_cells, pair.mismatched_cells, pair.waived_cells)
+    )
+    impact = pair.impact
+    returns = f"{impact.annual_return_old:.2%} to {impact.annual_return_new:.2%}" if impact else None
+    return pair.name, wording.outcome(pair), returns, *counts
+
+
+def _cell(value: object) -> str:
+    return code(value).replace("|", "\\|") if isinstance(value, str) else "" if value is None else str(value)
 
 
 def _fence(text: str, least: int) -> str:

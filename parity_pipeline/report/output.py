@@ -8,8 +8,7 @@ from pathlib import Path
 from parity_pipeline.errors import InputError
 from parity_pipeline.io import outputs
 from parity_pipeline.io.files import write_file
-from parity_pipeline.report import frames
-from parity_pipeline.report.junit import render_junit
+from parity_pipeline.report import frames, wording
 from parity_pipeline.report.markdown import render_markdown
 from parity_pipeline.report.result import Result
 from parity_pipeline.settings import Settings
@@ -31,14 +30,7 @@ def write_reports(result: Result) -> None:
     """Into the folder that the result's settings name, if any."""
     if (folder := result.settings.out) is None:
         return
-    from parity_pipeline.report.html import render_html  # loads the template library
-
-    files = {
-        "report.json": result.to_json(),
-        "report.html": render_html(result).encode(),
-        "report.md": render_markdown(result).encode(),
-        "junit.xml": render_junit(result),
-    }
+    files = render_reports(result)
     if result.settings.mismatches:
         import pyarrow.parquet
 
@@ -46,6 +38,19 @@ def write_reports(result: Result) -> None:
         files["mismatches.parquet"] = cells.getvalue()
     write_counterexamples(result, folder)
     outputs.publish(folder, files, outputs.REPORTS)
+
+
+def render_reports(result: Result) -> dict[str, bytes]:
+    from parity_pipeline.report.html import render_html  # these two load the template library
+    from parity_pipeline.report.junit import render_junit
+
+    accounts = [wording.account(one.result, one.evidence) for one in result.checked]
+    return {
+        "report.json": result.to_json(),
+        "report.html": render_html(result, accounts).encode(),
+        "report.md": render_markdown(result).encode(),
+        "junit.xml": render_junit(result, accounts),
+    }
 
 
 def write_counterexamples(result: Result, folder: Path) -> None:

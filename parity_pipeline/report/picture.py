@@ -5,10 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 from msgspec import Struct
-from numpy.typing import NDArray
 
+from parity_pipeline import days
 from parity_pipeline.calendars import Calendar, Dates
 from parity_pipeline.compare.result import Evidence
+from parity_pipeline.days import Days
 from parity_pipeline.prices.model import Prices
 from parity_pipeline.report import chart
 from parity_pipeline.targets import Weights
@@ -47,19 +48,19 @@ def picture(evidence: Evidence, prices: Mapping[Calendar, Prices], sides: tuple[
     """
     from parity_pipeline.report.templating import render  # loads the template library
 
-    span, (assets, choice) = chart.span(evidence), chart.assets(evidence)
+    span, (assets, choice) = chart.span(chart.sessions(evidence)), chart.assets(evidence)
     dates, labels = evidence.old.timeline.dates[span], sides or ("old", "new")
     if not len(dates) or not (evidence.old.holdings.invested or evidence.new.holdings.invested):
         return None
     frames = _strips(evidence, assets, f"Target weights. {choice}" if choice else "Target weights")
     panels = chart.panels(evidence, chart.Markets(prices).of(evidence))
     frames += [_panel(panel, span, labels, "" if n else chart.subject(evidence)) for n, panel in enumerate(panels)]
-    shades = _shades(chart.states(evidence)[span])
+    shades = _shades(chart.sessions_by_state(evidence), span)
     return render("picture.svg", width=_WIDTH, sides=labels, frames=frames, shades=shades, ticks=_ticks(dates))
 
 
 def _strips(evidence: Evidence, assets: Sequence[str], heading: str) -> list[_Frame]:
-    positions = np.arange(len(evidence.old.timeline))[chart.span(evidence)]
+    positions = days.positions(chart.sessions(evidence))
     weights = np.array([[side.weight_of(one, positions) for side in (evidence.old, evidence.new)] for one in assets])
     low, high = weights.min(initial=0), weights.max(initial=0)
     return [
@@ -113,13 +114,17 @@ def _path(values: Weights, low: float, high: float, height: int) -> str:
     return "".join(steps)
 
 
-def _shades(states: NDArray[np.uint8]) -> dict[str, list[tuple[int, int]]]:
+def _shades(by_state: Mapping[int, Days], span: slice) -> dict[str, list[tuple[int, int]]]:
     """The left edge and the width of each stretch of pixels, by its style."""
-    kinds = {"outside": states == chart.NOT_COMPARED, "waived": states == chart.WAIVED, "fault": states > chart.WAIVED}
-    first_sessions = np.arange(_WIDTH) * len(states) // _WIDTH
+    kinds = {
+        "outside": days.before(span.stop) & ~days.union(by_state.values()),
+        "waived": by_state.get(chart.WAIVED, 0),
+        "fault": days.union(sessions for state, sessions in by_state.items() if state > chart.WAIVED),
+    }
+    first_sessions = np.arange(_WIDTH) * (span.stop - span.start) // _WIDTH
     shades = {}
-    for style, flags in kinds.items():
-        pixels = np.logical_or.reduceat(flags, first_sessions)
+    for style, sessions in kinds.items():
+        pixels = np.logical_or.reduceat(days.to_flags(sessions, span.stop)[span], first_sessions)
         edges = np.flatnonzero(np.diff(pixels, prepend=False, append=False)).reshape(-1, 2)
         shades[style] = [(left, right - left) for left, right in edges.tolist()]
     return shades

@@ -31,7 +31,7 @@ class Result:
     ) -> None:
         """`sides` are listed among the inputs. `error` says why nothing could be checked."""
         self.checked, self.settings, self.prices, self.error = checked, settings, prices or {}, error
-        self._sides = sides
+        self.sides = sides
         self.pairs: list[PairResult] = [one.result for one in checked]
         self.counts = Counter([pair.verdict for pair in self.pairs])
         is_error = error or not checked or self.counts["error"]
@@ -79,24 +79,29 @@ class Result:
         return [line for line in dict.fromkeys(lines) if line not in errors]
 
     @cached_property
+    def file_names(self) -> dict[str, str]:
+        """For each price file's path, as little of its end as tells it from every other input."""
+        paths = dict.fromkeys(path for manifest in self._manifests for path in manifest.hashes)
+        others = {side.label for side in self.sides} - paths.keys()
+        ends = {
+            path: [str(Path(*Path(path).parts[-n:])) for n in range(1, len(Path(path).parts) + 1)] for path in paths
+        }
+        uses = Counter([*(end for own in ends.values() for end in own), *(Path(label).name for label in others)])
+        return {path: next((end for end in own if uses[end] == 1), path) for path, own in ends.items()}
+
+    @cached_property
     def inputs(self) -> list[dict[str, Any]]:
         """Each price file, with its hash and the column read for each symbol; then each named side, with its hash."""
-        hashes: dict[str, str] = {}
+        hashes = {path: sha256 for manifest in self._manifests for path, sha256 in manifest.hashes.items()}
         columns: dict[str, dict[str, str]] = {}
         for manifest in self._manifests:
-            hashes |= manifest.hashes
             for origin in manifest.origins:
                 columns.setdefault(origin.path, {})[origin.symbol] = origin.column
-        names = Counter(Path(path).name for path in hashes)
         files = [
-            {
-                "file": Path(path).name if names[Path(path).name] == 1 else path,
-                "sha256": sha256,
-                "columns": columns.get(path, {}),
-            }
+            {"file": self.file_names[path], "sha256": sha256, "columns": columns.get(path, {})}
             for path, sha256 in hashes.items()
         ]
-        sides = dict.fromkeys((side.label, side.digest) for side in self._sides)
+        sides = dict.fromkeys((side.label, side.digest) for side in self.sides)
         return files + [{"file": label, "sha256": digest, "columns": {}} for label, digest in sides]
 
     def to_json(self) -> bytes:

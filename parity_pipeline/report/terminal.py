@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from typing import Literal, TypeAlias
 
 from parity_pipeline.io.text import printable
-from parity_pipeline.report import wording
+from parity_pipeline.report import ranking, wording
 from parity_pipeline.report.result import Result
+from parity_pipeline.report.wording import counted, one_line
 
 # `warning` and `error` lines belong on stderr.
 Tone: TypeAlias = Literal["pass", "fail", "plain", "warning", "error"]
@@ -15,26 +16,21 @@ _MOST_SHOWN = 20
 
 
 def lines(report: Result, *, everything: bool = False) -> Iterator[tuple[Tone, str]]:
-    yield "pass" if report else "fail", wording.headline(report)
-    if report.counts["fail"] > 1 and report.causes:
-        yield "plain", wording.totals_by_cause(report)
     is_small = everything or len(report.pairs) <= _FEW_PAIRS
     most = None if everything else _MOST_SHOWN
-    for verdict in ("fail", "pass") if is_small else ("fail",):
-        for pair in [pair for pair in report.pairs if pair.verdict == verdict][:most]:
-            yield "plain", ""
-            yield "pass" if verdict == "pass" else "fail", f"{_name(pair.name)} {wording.outcome(pair)}"
-            yield from (("plain", f"  {line}") for line in wording.details(pair, repeats=everything))
-    if most and report.counts["fail"] > most:
-        yield "plain", f"\n{wording.counted(report.counts['fail'] - most, 'more pair')} failed; --out writes them all."
-    refuted = [] if is_small else [pair for pair in report.pairs if pair.proof == "refuted"]
-    for pair in refuted[:most]:
-        yield "plain", f"{_name(pair.name)} {wording.outcome(pair)}: see {pair.counterexample}"
-    if not is_small and report.settings.prove:
-        yield "plain", wording.totals_by_proof(report)
+    yield "pass" if report else "fail", wording.headline(report)
+    if prices := wording.prices_used(report):
+        yield "plain", prices
+    if not is_small or report.counts["fail"] > 1:
+        yield from (("plain", line) for line in wording.totals(report))
+    yield from _pairs(report, is_small, everything)
+    if not is_small:
+        doubted = [pair for pair in report.pairs if pair.proof == "refuted"]
+        named = [f"{one_line(pair.name)} {wording.outcome(pair)}: see {pair.counterexample}" for pair in doubted]
+        yield from _capped("plain", named, most)
     yield from _capped("warning", report.price_warnings, most)
     yield from _capped("warning", _cautions(report, is_small), most)
-    errors = [f"{_name(pair.name)}: {pair.error}" for pair in report.pairs if pair.error]
+    errors = [f"{one_line(pair.name)}: {pair.error}" for pair in report.pairs if pair.error]
     yield from _capped("error", [report.error] if report.error else errors, most)
 
 
@@ -42,20 +38,32 @@ def plain_text(report: Result) -> str:
     return "\n".join(printable(text) for _, text in lines(report))
 
 
+def _pairs(report: Result, is_small: bool, everything: bool) -> Iterator[tuple[Tone, str]]:
+    worth_telling = [one for one in report.checked if one.evidence and (is_small or ranking.has_changed(one.result))]
+    in_order = ranking.ranked(worth_telling)
+    shown = in_order if everything else ranking.leading(in_order, _MOST_SHOWN)
+    for one in shown:
+        account = wording.account(one.result, one.evidence, everything=everything)
+        yield "plain", ""
+        yield "pass" if one.result.verdict == "pass" else "fail", f"{one_line(one.result.name)} {account.outcome}"
+        yield from (("plain", f"  {line}") for line in account.lines())
+    if hidden := len(in_order) - len(shown):
+        failed = report.counts["fail"] - sum(one.result.verdict == "fail" for one in shown)
+        fates = {"failed": failed, "passed by a waiver": hidden - failed}
+        rest = " and ".join(f"{counted(count, 'more pair')} {fate}" for fate, count in fates.items() if count)
+        yield "plain", f"\n{rest}; --out writes them all."
+
+
 def _cautions(report: Result, is_small: bool) -> list[str]:
     each = [pair for pair in report.pairs if is_small or pair.waivers]
-    found = [f"{_name(pair.name)}: {caution}" for pair in each for caution in wording.cautions(pair)]
+    found = [f"{one_line(pair.name)}: {caution}" for pair in each for caution in wording.cautions(pair)]
     weak = 0 if is_small else sum(pair.verdict == "pass" and wording.is_weak(pair) for pair in report.pairs)
-    summary = f"{wording.counted(weak, 'passing pair')} had a branch that history never reached, or few rebalances"
+    summary = f"{counted(weak, 'passing pair')} had a branch that history never reached, or few rebalances"
     return [summary, *found] if weak else found
 
 
 def _capped(tone: Tone, texts: list[str], most: int | None) -> Iterator[tuple[Tone, str]]:
-    yield from ((tone, f"{tone}: {text}") for text in texts[:most])
+    prefix = "" if tone == "plain" else f"{tone}: "
+    yield from ((tone, prefix + text) for text in texts[:most])
     if most and len(texts) > most:
-        yield tone, f"{tone}: and {len(texts) - most:,} more; --out writes them all"
-
-
-def _name(name: str) -> str:
-    """On one line, so that it cannot pose as a verdict."""
-    return name.replace("\n", "\\n")
+        yield tone, f"{prefix}and {len(texts) - most:,} more; --out writes them all"

@@ -1,0 +1,28 @@
+<?xml version="1.0" encoding="utf-8"?>
+{% set counts %}tests="{{ cases | length or 1 }}" failures="{{ report.counts["fail"] }}" errors="{{ report.counts["error"] if cases else 1 }}"{% endset %}
+<testsuites {{ counts }}>
+  <testsuite {{ counts }} name="parity">
+    <properties>
+      <property name="headline" value="{{ headline }}" />
+      {% if prices %}
+      <property name="prices" value="{{ prices }}" />
+      {% endif %}
+    </properties>
+    {% if report.error %}{# an empty suite would show as green #}
+    <testcase classname="parity" name="all_pairs_checked">
+      <error message="{{ report.error }}">{{ report.error }}</error>
+    </testcase>
+    {% endif %}
+    {% for pair, outcome, text in cases %}
+    <testcase classname="parity" name="{{ pair.name }}">
+      {% if pair.verdict == "pass" %}
+      <system-out>{{ text }}</system-out>
+      {% elif pair.error %}
+      <error message="{{ pair.error }}" type="error">{{ text }}</error>
+      {% else %}
+      <failure message="{{ outcome }}" type="{{ pair.cause or "fail" }}">{{ text }}</failure>
+      {% endif %}
+    </testcase>
+    {% endfor %}
+  </testsuite>
+</testsuites>

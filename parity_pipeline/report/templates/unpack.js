@@ -1,0 +1,80 @@
+// Reading the parcels that weight_data.py, curve_data.py and html.py write. A pair goes by its place in the page's ranking.
+const DATA = JSON.parse(byId("data").textContent);
+const SECONDS_A_DAY = 86400;
+
+function inflate(base64) {
+  const bytes = Uint8Array.from(atob(base64), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
+}
+
+async function unpackNumbers({ count, data }) {
+  const planes = new Uint8Array(await inflate(data).arrayBuffer());
+  const numbers = new Uint32Array(count);
+  planes.forEach((byte, at) => (numbers[at % count] |= byte << (8 * Math.floor(at / count))));
+  return numbers;
+}
+
+const unpack = (parcel) => Promise.all([inflate(parcel.json).json(), ...parcel.numbers.map(unpackNumbers)]);
+
+// What `read` makes of a pair's entry, or undefined if the page had no room for it.
+async function entryOf(parcels, place, read) {
+  for (const parcel of parcels) {
+    if (place < parcel.count) return read(place, ...(await (parcel.unpacked ??= unpack(parcel))));
+    place -= parcel.count;
+  }
+}
+
+const sectionOf = (place) =>
+  entryOf(DATA.sections, place, (index, sections) => {
+    const [outcome, above, below, repeats, subject, sha256] = sections[index];
+    return { outcome, above, below, repeats, subject, sha256 };
+  });
+
+const weightsOf = (place) => entryOf(DATA.weights, place, readWeights);
+const curvesOf = (place) => entryOf(DATA.curves, place, readCurves);
+
+function runningTotals(steps) {
+  let total = 0;
+  return Array.from(steps, (step) => (total += step));
+}
+
+function readWeights(index, { dayGaps, pairs }, lengths, oldChanges, newChanges, stateCodes, weightBits) {
+  if (!pairs[index]) return null;
+  const oldRows = oldChanges.slice();
+  for (let at = 2; at < oldRows.length; at++) oldRows[at] ^= oldRows[at - 2];
+  const newRows = newChanges.map((change, at) => change ^ oldRows[at]);
+
+  let [stretch, cell] = [0, 0];
+  for (const [, start, stop, , , , ...tables] of pairs.slice(0, index).filter(Boolean)) {
+    for (let position = start; position < stop; ) position += lengths[stretch++];
+    for (const [held, rowCount] of tables) cell += held.length * rowCount;
+  }
+  const [timeline, start, stop, sides, assets, choice, ...tables] = pairs[index];
+  const stretches = [];
+  for (; stretches.length < stop - start; stretch++) for (let n = lengths[stretch]; n--; ) stretches.push(stretch);
+
+  const weights = new Float32Array(weightBits.buffer);
+  const [old, now] = tables.map(([held, rowCount], side) => {
+    const table = weights.subarray(cell, (cell += held.length * rowCount));
+    const rows = side ? newRows : oldRows;
+    return assets.map((asset) => {
+      const column = held.indexOf(asset);
+      return stretches.map((at) => (column < 0 ? 0 : table[rows[at] * held.length + column]));
+    });
+  });
+  const allTimes = runningTotals(dayGaps[timeline]).map((day) => day * SECONDS_A_DAY);
+  const states = stretches.map((at) => DATA.states[stateCodes[at]]);
+  return { sides, assets, choice, old, new: now, states, allTimes, times: allTimes.slice(start, stop) };
+}
+
+function readCurves(index, { isWhole, scales: [powers, lowest], pairs }, lengths, codes) {
+  const [subject, start, panels = []] = pairs[index];
+  const multiples = runningTotals(Array.from(codes, (code) => (code >>> 1) ^ -(code & 1)));
+  const ends = runningTotals(lengths);
+  const values = (excerpt) =>
+    multiples
+      .slice(ends[excerpt] - lengths[excerpt], ends[excerpt])
+      .map((multiple) => (multiple ? Number(`${lowest[excerpt] + multiple - 1}e${powers[excerpt]}`) : null));
+  const curve = ([name, role, owner, excerpt]) => ({ name, role, owner, values: values(excerpt) });
+  return { subject, start, isWhole, panels: panels.map(([titles, curves]) => ({ titles, curves: curves.map(curve) })) };
+}
