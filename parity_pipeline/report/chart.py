@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Literal, TypeAlias
 
+import numpy as np
 from msgspec import Struct
 
 from parity_pipeline import days
@@ -13,7 +14,7 @@ from parity_pipeline.compare.result import Evidence
 from parity_pipeline.days import Days
 from parity_pipeline.engines.market import Market
 from parity_pipeline.prices.model import Manifest, Prices
-from parity_pipeline.targets import shared_assets
+from parity_pipeline.targets import Targets
 
 MOST_ASSETS = 6
 # What came of a session. A session of an episode has its cause's place in `STATES`.
@@ -65,19 +66,25 @@ def sessions_by_state(evidence: Evidence) -> dict[int, Days]:
     return {AGREES: evidence.window.compared & ~(faulty | excused), WAIVED: excused & ~faulty, **by_cause}
 
 
+def has_many_assets(evidence: Evidence) -> bool:
+    """If not, `assets` leaves none out."""
+    return len({*evidence.old.allocations.assets, *evidence.new.allocations.assets}) > MOST_ASSETS
+
+
 def assets(evidence: Evidence) -> tuple[tuple[str, ...], str]:
-    """The assets to chart and, if some are left out, how these were chosen."""
-    every = shared_assets(evidence.old.allocations, evidence.new.allocations)
-    if len(every) <= MOST_ASSETS:
-        return every, ""
+    """The assets to chart, of those held in the range, and if some are left out, how these were chosen."""
+    old, new = (
+        _largest_weights(side, side.present | evidence.window.compared) for side in (evidence.old, evidence.new)
+    )
+    sizes = {asset: max(old.get(asset, 0), new.get(asset, 0)) for asset in old | new}
+    held, which = len(sizes), "largest"
+    if held <= MOST_ASSETS:
+        return tuple(sorted(sizes)), ""
     if cells := evidence.standing.cells or evidence.excused.cells:
         sizes = {asset: _largest_gap(evidence, asset, dates) for asset, dates in cells.items()}
         which = "that differ most" if len(cells) > MOST_ASSETS else "with a difference"
-    else:
-        sizes = dict(zip(every, abs(evidence.old.allocations.over(every)).mean(axis=0).tolist(), strict=True))
-        which = "largest"
     chosen = sorted(sizes, key=lambda asset: (-sizes[asset], asset))[:MOST_ASSETS]
-    return tuple(chosen), f"Of {len(every):,} assets, the {len(chosen)} {which}"
+    return tuple(chosen), f"Of {held:,} assets, the {len(chosen)} {which}"
 
 
 def subject(evidence: Evidence) -> str:
@@ -103,6 +110,13 @@ def panels(evidence: Evidence, market: Market) -> list[Panel]:
 def _is_same(one: Curve, other: Curve) -> bool:
     # Two revisions of one function give one name to different values.
     return one.name == other.name and one.values.tobytes() == other.values.tobytes()
+
+
+def _largest_weights(side: Targets, sessions: Days) -> dict[str, float]:
+    table = side.allocations
+    is_held = np.bincount(side.holdings.rows[days.positions(sessions)], minlength=len(table)) > 0
+    largest = abs(table.weights).max(axis=0, initial=0, where=is_held[:, None])
+    return {asset: weight for asset, weight in zip(table.assets, largest.tolist(), strict=True) if weight}
 
 
 def _largest_gap(evidence: Evidence, asset: str, dates: Days) -> float:

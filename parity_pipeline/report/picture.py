@@ -50,7 +50,7 @@ def picture(evidence: Evidence, prices: Mapping[Calendar, Prices], sides: tuple[
 
     span, (assets, choice) = chart.span(chart.sessions(evidence)), chart.assets(evidence)
     dates, labels = evidence.old.timeline.dates[span], sides or ("old", "new")
-    if not len(dates) or not (evidence.old.holdings.invested or evidence.new.holdings.invested):
+    if not assets:
         return None
     frames = _strips(evidence, assets, f"Target weights. {choice}" if choice else "Target weights")
     panels = chart.panels(evidence, chart.Markets(prices).of(evidence))

@@ -1,8 +1,12 @@
-"""Both sides' weights and what came of each session, packed for the page as stretches in which nothing changes."""
+"""Both sides' weights and what came of each session, packed for the page as stretches in which nothing changes.
 
-from collections.abc import Iterator, Mapping, Sequence
+Equal targets give equal bytes, however an engine or a stored table laid out its allocations.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, zip_longest
 from operator import and_
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,60 +16,65 @@ from parity_pipeline.compare.result import Checked, Evidence
 from parity_pipeline.days import Days
 from parity_pipeline.report import chart
 from parity_pipeline.report.packing import Parcel, batches, parcel
-from parity_pipeline.targets import Targets, Weights
+from parity_pipeline.report.ranking import has_changed
+from parity_pipeline.targets import Allocations, Rows
 
-_PARCEL_ROWS = 20_000  # of the sides' tables of allocations
+Digits: TypeAlias = Sequence[Days]  # as `Holdings` has them
+
+_PARCEL_SWITCHES = 50_000
 
 
 def weight_parcels(checked: Sequence[Checked], markets: chart.Markets) -> Iterator[Parcel]:
-    evidence = [one.evidence for one in checked]
-    rows = [len(one.old.allocations.weights) + len(one.new.allocations.weights) if one else 0 for one in evidence]
-    return (_weights(batch, markets) for batch in batches(checked, rows, _PARCEL_ROWS))
+    switches = [one.result.switches + _new_switches(one) for one in checked]
+    return (_weights(batch, markets) for batch in batches(checked, switches, _PARCEL_SWITCHES))
+
+
+def _new_switches(checked: Checked) -> int:
+    if not (evidence := checked.evidence) or not has_changed(checked.result):
+        return 0
+    compared = evidence.window.compared
+    return (evidence.new.holdings.switches & compared & compared << 1).bit_count()
 
 
 def _weights(batch: Sequence[Checked], markets: chart.Markets) -> Parcel:
     timelines: dict[Timeline, int] = {}
     entries: list[object] = []
-    tables: list[Weights] = [np.empty(0)]
     drawn: list[Evidence] = []
     ranges: list[Days] = []
+    old_tables, new_tables = [], []
     for one in batch:
         if not (evidence := one.evidence) or not (sessions := chart.sessions(evidence)):
             entries.append(None)
             continue
-        span, (assets, choice) = chart.span(sessions), chart.assets(evidence)
-        old_assets, old_table = _table(evidence.old, assets if choice else None)
-        new_assets, new_table = _table(evidence.new, assets if choice else None)
-        timeline = timelines.setdefault(markets.of(evidence).timeline, len(timelines))
-        old, new = (old_assets, len(old_table)), (new_assets, len(new_table))
-        entries.append((timeline, span.start, span.stop, one.result.sides, assets, choice, old, new))
-        tables += old_table, new_table
+        assets, choice = chart.assets(evidence) if chart.has_many_assets(evidence) else ((), "")
+        old_tables.append(_narrowed(evidence.old.allocations, assets) if choice else evidence.old.allocations)
+        new_tables.append(_narrowed(evidence.new.allocations, assets) if choice else evidence.new.allocations)
+        timeline, span = timelines.setdefault(markets.of(evidence).timeline, len(timelines)), chart.span(sessions)
+        entries.append((timeline, span.start, span.stop, one.result.sides, choice, assets if choice else None))
         drawn.append(evidence)
         ranges.append(sessions)
-    lengths, old_rows, new_rows, states = _stretches(
+    pairs, lengths, old_rows, new_rows, states = _stretches(
         ranges,
-        [evidence.old.holdings.digits for evidence in drawn],
-        [evidence.new.holdings.digits for evidence in drawn],
-        [_digits(chart.sessions_by_state(evidence)) for evidence in drawn],
+        ([one.old.holdings.digits for one in drawn], [one.old.present | one.window.compared for one in drawn]),
+        ([one.new.holdings.digits for one in drawn], [one.new.present | one.window.compared for one in drawn]),
+        ([_digits(chart.sessions_by_state(one)) for one in drawn], ranges),
     )
+    old_rows, old_names, old_cells = _in_order_of_use(old_tables, pairs, old_rows)
+    new_rows, new_names, new_cells = _in_order_of_use(new_tables, pairs, new_rows)
     # A row is mostly the other side's, and the one before last, so these differences are mostly zeros.
     new_rows ^= old_rows
     old_rows[2:] ^= old_rows[:-2].copy()
-    weights = np.concatenate(tables, axis=None, dtype=np.float32).view(np.uint32)
     gaps = [np.diff(timeline.dates.view(np.int64), prepend=0).tolist() for timeline in timelines]
-    return parcel(len(batch), {"dayGaps": gaps, "pairs": entries}, [lengths, old_rows, new_rows, states, weights])
+    content = {"dayGaps": gaps, "names": [old_names, new_names], "pairs": entries}
+    return parcel(len(batch), content, [lengths, states, old_rows, new_rows, *old_cells, *new_cells])
 
 
-def _table(side: Targets, only: tuple[str, ...] | None) -> tuple[tuple[str, ...], Weights]:
-    assets, weights = side.allocations.assets, side.allocations.weights
-    if only is None:
-        return assets, weights
-    held = tuple(asset for asset in only if asset in assets)
-    return held, weights[:, [assets.index(asset) for asset in held]]
+def _narrowed(table: Allocations, assets: tuple[str, ...]) -> Allocations:
+    columns = [column for column, asset in enumerate(table.assets) if asset in assets]
+    return Allocations(tuple(table.assets[column] for column in columns), table.weights[:, columns])
 
 
-def _digits(by_state: Mapping[int, Days]) -> list[Days]:
-    """As `Holdings` keeps its rows: for each binary digit of the state, the sessions on which it is 1."""
+def _digits(by_state: Mapping[int, Days]) -> Digits:
     digits = [0] * max(by_state).bit_length()
     for state, sessions in by_state.items():
         for place in range(state.bit_length()):
@@ -73,28 +82,62 @@ def _digits(by_state: Mapping[int, Days]) -> list[Days]:
     return digits
 
 
-def _stretches(ranges: Sequence[Days], *columns: Sequence[Sequence[Days]]) -> list[NDArray[np.uint32]]:
-    """The length of each stretch of each range, then its number in each column, which has each pair's digits."""
+def _stretches(ranges: Sequence[Days], *columns: tuple[Sequence[Digits], Sequence[Days]]) -> list[Rows]:
+    """For each stretch of each range: which range it is of, its length, and its number in each column.
+
+    A column has the digits for each range, and the sessions on which they count.
+    """
     size = max(map(int.bit_length, ranges), default=0) // 8 + 1  # so a session outside the range follows each
 
-    def joined(sets: Sequence[Days]) -> NDArray[np.uint8]:
+    def joined(sets: Iterable[Days]) -> NDArray[np.uint8]:
         return np.frombuffer(b"".join([one.to_bytes(size, "little") for one in sets]), np.uint8)
 
     in_range = joined(ranges)
     planes = [
-        [joined(list(map(and_, digit, ranges))) for digit in zip_longest(*column, fillvalue=0)] for column in columns
+        [joined(map(and_, digit, counted)) for digit in zip_longest(*digits, fillvalue=0)]
+        for digits, counted in columns
     ]
     changes = np.zeros(len(in_range), np.uint8)
     for plane in (in_range, *chain(*planes)):
-        changes |= plane ^ (plane << 1 | np.roll(plane, 1) >> 7)
+        changes |= plane ^ (plane + plane | np.roll(plane, 1) >> 7)
     edges = np.unpackbits(changes, bitorder="little").view(np.bool_).nonzero()[0]
-    byte, bit = edges >> 3, (edges & 7).astype(np.uint8)
-    is_stretch = (in_range[byte] >> bit & 1).view(np.bool_)
+    byte, bit = edges >> 3, np.uint8(1) << (edges & 7).astype(np.uint8)
+    is_stretch = in_range.take(byte) & bit != 0
     byte, bit = byte[is_stretch], bit[is_stretch]
-    found = [np.diff(edges, append=0)[is_stretch].astype(np.uint32)]
+    found: list[Rows] = [byte // size, np.diff(edges, append=0)[is_stretch]]
     for digits in planes:
-        numbers = np.zeros(len(byte), np.uint32)
+        numbers = np.zeros(len(byte), np.min_scalar_type(1 << len(digits)))
         for plane in reversed(digits):
-            numbers += numbers + (plane[byte] >> bit & 1)
+            numbers += numbers + (plane.take(byte) & bit != 0)
         found.append(numbers)
     return found
+
+
+def _in_order_of_use(tables: Sequence[Allocations], pairs: Rows, rows: Rows) -> tuple[Rows, list[str], list[Any]]:
+    """Number each pair's rows as they are first held, and leave out the others.
+
+    Returns the stretches' new rows, the assets' names, and the rows in that order: how many assets each holds,
+    then each of those assets' place among the names, then each one's weight in single precision.
+    """
+    heights, widths = np.array([table.weights.shape for table in tables], np.intp).reshape(-1, 2).T
+    rows = (heights.cumsum() - heights)[pairs] + rows  # among all the tables' rows
+    first_use = np.full(heights.sum(), len(rows))
+    np.minimum.at(first_use, rows, np.arange(len(rows)))
+    order = first_use.argsort(kind="stable")[: np.count_nonzero(first_use < len(rows))]
+    table_of = np.arange(len(tables)).repeat(heights)[order]
+    renumbered = np.zeros(len(first_use), np.uint32)
+    renumbered[order] = np.arange(len(order)) - table_of.searchsorted(table_of)
+
+    row_widths = widths.repeat(heights)
+    row_of = np.arange(len(order)).repeat(row_widths[order])  # for each cell of the rows that are held
+    column_of = np.arange(len(row_of)) - row_of.searchsorted(row_of)
+    every_weight = np.concatenate([np.empty(0), *(table.weights for table in tables)], axis=None)
+    weights = every_weight[(row_widths.cumsum() - row_widths)[order][row_of] + column_of]
+    is_held = weights != 0
+    every_name = np.array([asset for table in tables for asset in table.assets], str)
+    all_names, places = np.unique(every_name, return_inverse=True)
+    held = places[(widths.cumsum() - widths)[table_of][row_of] + column_of][is_held]
+    used, held = np.unique(held, return_inverse=True)
+    counts = np.bincount(row_of[is_held], minlength=len(order))
+    cells = [counts, held, weights[is_held].astype(np.float32).view(np.uint32)]
+    return renumbered[rows], all_names[used].tolist(), cells

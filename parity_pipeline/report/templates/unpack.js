@@ -38,32 +38,38 @@ function runningTotals(steps) {
   return Array.from(steps, (step) => (total += step));
 }
 
-function readWeights(index, { dayGaps, pairs }, lengths, oldChanges, newChanges, stateCodes, weightBits) {
+// One side's rows, in the parcel's order: each a Map from asset to weight.
+function readRows(names, counts, places, weightBits) {
+  const weights = new Float32Array(weightBits.buffer);
+  let cell = 0;
+  return Array.from(counts, (count) => new Map(Array.from({ length: count }, () => [names[places[cell]], weights[cell++]])));
+}
+
+function readWeights(index, { dayGaps, names, pairs }, lengths, stateCodes, oldChanges, newChanges, ...cells) {
   if (!pairs[index]) return null;
   const oldRows = oldChanges.slice();
   for (let at = 2; at < oldRows.length; at++) oldRows[at] ^= oldRows[at - 2];
-  const newRows = newChanges.map((change, at) => change ^ oldRows[at]);
+  const rows = [oldRows, newChanges.map((change, at) => change ^ oldRows[at])];
 
-  let [stretch, cell] = [0, 0];
-  for (const [, start, stop, , , , ...tables] of pairs.slice(0, index).filter(Boolean)) {
+  // Each pair's stretches and rows follow those of the pairs before it.
+  let [stretch, firstStretch, firstRows, rowsSoFar] = [0, 0, [], [0, 0]];
+  for (const [, start, stop] of pairs.slice(0, index + 1).filter(Boolean)) {
+    [firstStretch, firstRows] = [stretch, rowsSoFar];
     for (let position = start; position < stop; ) position += lengths[stretch++];
-    for (const [held, rowCount] of tables) cell += held.length * rowCount;
+    const rowCount = (side) => rows[side].subarray(firstStretch, stretch).reduce((a, b) => Math.max(a, b)) + 1;
+    rowsSoFar = firstRows.map((first, side) => first + rowCount(side));
   }
-  const [timeline, start, stop, sides, assets, choice, ...tables] = pairs[index];
-  const stretches = [];
-  for (; stretches.length < stop - start; stretch++) for (let n = lengths[stretch]; n--; ) stretches.push(stretch);
+  const stretchOfSession = [];
+  for (let at = firstStretch; at < stretch; at++) for (let n = lengths[at]; n--; ) stretchOfSession.push(at);
 
-  const weights = new Float32Array(weightBits.buffer);
-  const [old, now] = tables.map(([held, rowCount], side) => {
-    const table = weights.subarray(cell, (cell += held.length * rowCount));
-    const rows = side ? newRows : oldRows;
-    return assets.map((asset) => {
-      const column = held.indexOf(asset);
-      return stretches.map((at) => (column < 0 ? 0 : table[rows[at] * held.length + column]));
-    });
-  });
+  const [timeline, start, stop, sides, choice, chosen] = pairs[index];
+  const tables = names.map((own, side) => readRows(own, ...cells.slice(3 * side)).slice(firstRows[side], rowsSoFar[side]));
+  const assets = chosen ?? [...new Set(tables.flat().flatMap((row) => [...row.keys()]))].sort();
+  const [old, now] = tables.map((table, side) =>
+    assets.map((asset) => stretchOfSession.map((at) => table[rows[side][at]].get(asset) ?? 0)),
+  );
   const allTimes = runningTotals(dayGaps[timeline]).map((day) => day * SECONDS_A_DAY);
-  const states = stretches.map((at) => DATA.states[stateCodes[at]]);
+  const states = stretchOfSession.map((at) => DATA.states[stateCodes[at]]);
   return { sides, assets, choice, old, new: now, states, allTimes, times: allTimes.slice(start, stop) };
 }
 
