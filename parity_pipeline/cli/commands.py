@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from parity_pipeline import __version__
-from parity_pipeline.cli import fuzzing, gating, inspecting, porting, project
+from parity_pipeline.cli import fixing, fuzzing, gating, inspecting, porting, project
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
@@ -30,7 +30,7 @@ def parity(
 
 for command in (
     *(gating.check, gating.diff, inspecting.explain, inspecting.targets),
-    *(porting.port, porting.prove, fuzzing.fuzz),
+    *(porting.port, porting.prove, fixing.fix, fuzzing.fuzz),
     *(project.prices, project.refresh, project.init, project.ui),
 ):
     app.command()(command)

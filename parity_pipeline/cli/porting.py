@@ -20,9 +20,9 @@ _MOST_SHOWN = 30
 
 
 def port(
-    paths: Annotated[list[Path] | None, typer.Argument(help="A v03.json; with --write, folders of strategies.")] = None,
+    paths: Annotated[list[Path] | None, typer.Argument(help="A v03.json; with --write, folders or fleets.")] = None,
     write: Annotated[
-        bool, typer.Option("--write", help="Write each missing v04.json whose port is exact or conditional.")
+        bool, typer.Option("--write", help="Write each missing port that is exact or conditional.")
     ] = False,
     config: options.Config = None,
 ) -> None:
@@ -30,9 +30,9 @@ def port(
     from parity_pipeline.tasks.port import port_path
 
     if write:
-        raise typer.Exit(_port_folders(paths or load_settings(config).pair_paths))
+        raise typer.Exit(_write_ports(paths or load_settings(config).pair_paths))
     if not paths or len(paths) > 1:
-        raise InputError("name one v03.json, or add --write to port folders")
+        raise InputError("name one v03.json, or add --write to port folders or fleet files")
     ported = port_path(paths[0])
     put(ported.to_json())
     for obstacle in ported.obstacles[:_MOST_SHOWN]:
@@ -121,12 +121,12 @@ def _say_proofs(proofs: "Proofs", folder: Path | None, replay_options: list[str]
         say("note", "No port can avoid such a condition; --accept-conditional lets these pairs count.")
 
 
-def _port_folders(paths: list[Path]) -> int:
-    from parity_pipeline.tasks.port import port_folders
+def _write_ports(paths: list[Path]) -> int:
+    from parity_pipeline.tasks.port import write_missing_ports
 
     if not paths:
-        raise InputError("name the folders to port")
-    outcomes = list(port_folders(paths))
+        raise InputError("name the folders or fleet files to port")
+    outcomes = write_missing_ports(paths)
     counts = Counter(outcome.fate for outcome in outcomes)
     conditional = f" ({counts['conditional']:,} conditional)" if counts["conditional"] else ""
     say(
@@ -138,9 +138,9 @@ def _port_folders(paths: list[Path]) -> int:
     for outcome in outcomes:
         for reason in outcome.reasons[:_MOST_SHOWN]:
             if outcome.fate == "conditional":
-                say("warning", f"{outcome.folder}: the port is conditional: {reason}")
+                say("warning", f"{outcome.origin}: the port is conditional: {reason}")
             elif outcome.fate == "inexact":
-                say("error", f"{outcome.folder}: no exact port: {reason}")
+                say("error", f"{outcome.origin}: no exact port: {reason}")
             else:
                 say("error", f"error: {reason}")
     if counts["error"]:

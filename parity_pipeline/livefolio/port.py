@@ -43,11 +43,15 @@ class Port(Struct, frozen=True):
         return compact.decode() + "\n"
 
 
+def nearest_frequency(strategy: Strategy) -> str:
+    return _NEAREST_FREQUENCY.get(strategy.frequency, strategy.frequency)
+
+
 def port_strategy(strategy: Strategy) -> Port:
     if calendar := [(place, field) for place, signal in _signals(strategy) for field in signal.calendar_fields]:
         return Port(None, [f"{place}: v0.4 has no {field}, and no port comes near" for place, field in calendar])
     try:
-        spec = SpecWriter(strategy).spec(_NEAREST_FREQUENCY.get(strategy.frequency, strategy.frequency))
+        spec = SpecWriter(strategy).spec(nearest_frequency(strategy))
     except TooLargeError as limit:
         return Port(None, [f"rules: v0.4 has no AND, and copying the branches would take more than {limit}"])
     if obstacles := [*_schedule_obstacles(strategy), *_signal_obstacles(strategy), *_holding_obstacles(strategy)]:

@@ -1,6 +1,6 @@
 """How a comparison of the port stands to those of v0.3. The two trees may differ in shape."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from msgspec import Struct
 
@@ -26,8 +26,8 @@ class Signals:
     def __init__(self, old: Trace, new: Trace) -> None:
         self._forms: dict[Comparison, list[Counterpart]] = {}
         for signal in old.steps:
-            for counterpart in _forms(signal):
-                self._forms.setdefault(counterpart.wanted, []).append(counterpart)
+            for form, negated in forms_of(signal.comparison):
+                self._forms.setdefault(form, []).append(Counterpart(signal, form, negated))
         self.ported = {
             counterpart.signal.comparison for step in new.steps for counterpart in self._forms.get(step.comparison, ())
         }
@@ -45,7 +45,7 @@ class Signals:
             has_own_port = counterpart.signal.comparison in self.ported
             rewritten = counterpart.wanted != counterpart.signal.comparison
             return (
-                _distance(comparison, counterpart.wanted)
+                distance(comparison, counterpart.wanted)
                 + 1.5 * has_own_port
                 + unreached(counterpart) / 4
                 + rewritten / 8
@@ -57,25 +57,28 @@ class Signals:
         return nearest if nearest and cost(nearest) < _TOO_UNLIKE else None
 
 
-def _forms(signal: Step) -> Iterator[Counterpart]:
-    own = signal.comparison
+def forms_of(own: Comparison) -> Iterator[tuple[Comparison, bool]]:
+    """Each way to write a signal, and whether that negates it."""
     mirrored = Comparison(own.right, MIRRORED[own.op], own.left, own.band)
     # A relative band is measured from the right side, so it has no mirror image.
     for form in (own,) if own.band and own.band.relative else (own, mirrored):
-        yield Counterpart(signal, form, negated=False)
+        yield form, False
         if form.op in NEGATED and not form.band:
-            yield Counterpart(signal, Comparison(form.left, NEGATED[form.op], form.right), negated=True)
+            yield Comparison(form.left, NEGATED[form.op], form.right), True
 
 
-def _distance(one: Comparison, other: Comparison) -> float:
-    operands = _operand_distance(one.left, other.left) + _operand_distance(one.right, other.right)
+def distance(one: Comparison, other: Comparison, at_hand: Collection[Feature] = ()) -> float:
+    """About how many values must change. A feature that is `at_hand` takes only a ref."""
+    operands = _operand_distance(one.left, other.left, at_hand) + _operand_distance(one.right, other.right, at_hand)
     # On a tie, the signal with the same operands is the likelier original.
     return operands + 0.8 * ((one.op != other.op) + (one.band != other.band))
 
 
-def _operand_distance(one: Operand, other: Operand) -> int:
+def _operand_distance(one: Operand, other: Operand, at_hand: Collection[Feature]) -> int:
     if one == other:
         return 0
+    if other in at_hand:
+        return 1
     if isinstance(one, Feature) and isinstance(other, Feature):
         return sum(getattr(one, field) != getattr(other, field) for field in _FEATURE_FIELDS)
     return 3 if isinstance(one, Feature) or isinstance(other, Feature) else 1

@@ -1,5 +1,6 @@
 """Where the two engines' decisions on one date parted, read from their traces."""
 
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from msgspec import Struct
@@ -11,8 +12,9 @@ from parity_pipeline.days import Days
 from parity_pipeline.io.files import File
 from parity_pipeline.livefolio.decisions import Branch, Step, Trace
 from parity_pipeline.livefolio.explain.counterparts import Counterpart, Signals
-from parity_pipeline.livefolio.explain.edits import Editor
+from parity_pipeline.livefolio.explain.edits import Editor, PortDocument, swap
 from parity_pipeline.livefolio.explain.trial import Trial, on_every_outcome, on_history
+from parity_pipeline.livefolio.fix.edit import Advice, Edit
 from parity_pipeline.livefolio.terms import NEGATED, Comparison
 from parity_pipeline.livefolio.v04.schema import Spec
 
@@ -22,7 +24,7 @@ class Divergence(Struct):
 
     old: Step | None
     new: Step | None
-    edits: list[str]
+    edits: Sequence[Advice]
     same: bool = False
 
 
@@ -40,12 +42,14 @@ class DivergenceFinder:
         self._old, self._new, self._judged, self._tolerance = old, new, judged, tolerance
         self._signals = Signals(old, new)
         right = [step.comparison for step in new.steps if self._signals.is_exact(step.comparison)]
-        self._editor = Editor(spec, file, {feature for comparison in right for feature in comparison.features})
+        rightly_used = {feature for comparison in right for feature in comparison.features}
+        shared = {spec.features.index(feature) for feature in rightly_used if spec.features.count(feature) == 1}
+        self._editor = Editor(PortDocument(spec, file), must_stay=shared)
 
     def divergence(self, position: int) -> Divergence:
         path = [(step, self._signals.counterpart(step.comparison, position)) for step in path_on(self._new, position)]
         miscopied = [(step, like) for step, like in path if like and like.wanted != step.comparison]
-        edits = [edit for step, like in miscopied for edit in self._editor.comparison(step, like.wanted)]
+        edits = [edit for step, like in miscopied for edit in self._edits(step, like.wanted)]
         for step, like in path:
             if like and _disagree(step, like, position):
                 same = like.wanted == step.comparison
@@ -55,35 +59,36 @@ class DivergenceFinder:
             # `<` with its branches swapped is `>=` in all but ties: the results agree and the branches do not.
             if step.comparison.op != like.wanted.op and like.wanted.op in NEGATED and self._swap_mends(step, position):
                 wanted = replace(like.wanted, op=NEGATED[like.wanted.op])
-                return Divergence(like.signal, step, list(self._editor.comparison(step, wanted)))
+                return Divergence(like.signal, step, list(self._edits(step, wanted)))
         found = self._by_shape(path, position)
-        found.edits = list(dict.fromkeys(found.edits + edits))
+        found.edits = list(dict.fromkeys([*found.edits, *edits]))
         return found
 
-    def miscopies(self, position: int) -> list[str]:
+    def miscopies(self, position: int) -> list[Edit]:
         """Edits for the comparisons, on any path, that are none of v0.3's."""
         steps = [step for step in self._new.steps if not self._signals.is_exact(step.comparison)]
         return list(dict.fromkeys(edit for step in steps[:10] for edit in self.edits_for(step, position)))
 
-    def edits_for(self, step: Step, position: int) -> list[str]:
+    def edits_for(self, step: Step, position: int) -> list[Edit]:
         like = self._signals.counterpart(step.comparison, position)
-        return list(self._editor.comparison(step, like.wanted)) if like else []
+        return list(self._edits(step, like.wanted)) if like else []
+
+    def _edits(self, step: Step, wanted: Comparison) -> Iterator[Edit]:
+        return self._editor.comparison(step.place, step.comparison, wanted)
 
     def _by_shape(self, path: list[tuple[Step, Counterpart | None]], position: int) -> Divergence:
         """Every comparison that both made came out alike, so the port's tree or its weights are at fault."""
         wanted, leaf = branch_on(self._old, position), branch_on(self._new, position)
         if wanted is None or leaf is None:
             return Divergence(None, None, [])
-        reweighed = Divergence(None, None, [self._editor.weights(leaf, wanted.allocation)])
+        reweighed = Divergence(None, None, [self._editor.weights(leaf.place, wanted.allocation)])
         if all(differing_assets(one.allocation, leaf.allocation, self._tolerance) for one in self._old.branches):
             return reweighed
 
         def mended(trial: Trial) -> Divergence | None:
             for step, like in path:
                 if trial.swap_mends(step.place):
-                    return Divergence(
-                        like.signal if like else None, step, [f"swap {step.place}.then and {step.place}.else"]
-                    )
+                    return Divergence(like.signal if like else None, step, [swap(step.place)])
             return reweighed if trial.weights_mend(leaf, wanted.allocation) else None
 
         counterpart = partial(self._signals.counterpart, position=position)

@@ -1,6 +1,7 @@
 """The edit to `v04.json` that would mend a difference, in the file's own keys."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Collection, Iterator
 from functools import cached_property
 from typing import Any
 
@@ -8,76 +9,118 @@ import msgspec
 
 from parity_pipeline.assets import Allocation, number
 from parity_pipeline.io.files import File
-from parity_pipeline.livefolio.decisions import Branch, Step
+from parity_pipeline.livefolio.fix.edit import Edit, Swapped
 from parity_pipeline.livefolio.terms import Band, Comparison, Feature, describe_operand
 from parity_pipeline.livefolio.v04.schema import Spec
 
+_STEP = re.compile(r"\w+")
+
+
+def locate(document: Any, place: str) -> tuple[Any, Any]:
+    """The object or list that holds what is at `place`, and its key or index there."""
+    *path, last = (int(step) if step.isdigit() else step for step in _STEP.findall(place))
+    for step in path:
+        document = document[step]
+    return document, last
+
+
+class PortDocument:
+    """A spec, with what only its file tells."""
+
+    def __init__(self, spec: Spec, file: File) -> None:
+        self.spec, self._file = spec, file
+
+    def at(self, place: str) -> Any:
+        parent, key = locate(self._value, place)
+        return parent[key]
+
+    def cond(self, place: str) -> Any:
+        return self.at(place)["cond"]
+
+    def feature_index(self, place: str, side: str) -> int:
+        return self.spec.feature_ids.index(self.cond(place)[side]["ref"])
+
+    @cached_property
+    def _value(self) -> Any:
+        return msgspec.json.decode(self._file.text())
+
 
 class Editor:
-    def __init__(self, spec: Spec, file: File, rightly_used: set[Feature]) -> None:
-        """`rightly_used` features serve a comparison that is ported well, so they must stay as they are."""
-        self._spec, self._file, self._rightly_used = spec, file, rightly_used
+    def __init__(self, document: PortDocument, must_stay: Collection[int]) -> None:
+        """The features with the indexes `must_stay` are not edited; a ref to one is changed instead."""
+        self._document, self._must_stay = document, must_stay
 
-    def comparison(self, step: Step, wanted: Comparison) -> Iterator[str]:
-        own, cond = step.comparison, f"{step.place}.cond"
+    def comparison(self, place: str, own: Comparison, wanted: Comparison) -> Iterator[Edit]:
+        cond = f"{place}.cond"
         for key, has, needs in (("left", own.left, wanted.left), ("right", own.right, wanted.right)):
             if has == needs:
                 continue
-            if isinstance(has, Feature) and isinstance(needs, Feature) and not self._is_shared(has):
-                index = self._spec.feature_ids.index(self._node(step.place)["cond"][key]["ref"])
+            if (
+                isinstance(has, Feature)
+                and isinstance(needs, Feature)
+                and (index := self._document.feature_index(place, key)) not in self._must_stay
+            ):
                 yield from _feature_edits(f"features[{index}]", has, needs)
             else:
                 value = f"a ref to {needs}" if isinstance(needs, Feature) else describe_operand(needs)
-                yield f"set {cond}.{key} to {value} (it is {describe_operand(has)})"
+                yield Edit(f"{cond}.{key}", needs, f"set {cond}.{key} to {value} (it is {describe_operand(has)})")
         if own.op != wanted.op:
-            yield f'set {cond}.op to "{wanted.op}" (it is "{own.op}")'
+            yield _set(f"{cond}.op", own.op, wanted.op)
         if own.band != wanted.band:
             yield from _band_edits(f"{cond}.tolerance", own.band, wanted.band)
 
-    def weights(self, leaf: Branch, wanted: Allocation) -> str:
-        ids = {name: asset_id for asset_id, name in reversed(self._spec.assets.items())}
+    def weights(self, place: str, wanted: Allocation) -> Edit:
+        ids = {name: asset_id for asset_id, name in reversed(self._document.spec.assets.items())}
         entries = ", ".join(f'"{ids.get(asset, f"<id of {asset}>")}": {number(weight)}' for asset, weight in wanted)
         missing = [asset for asset, _ in wanted if asset not in ids]
-        return f"set {leaf.place}.weights to {{{entries}}}" + (f", and declare {', '.join(missing)}" if missing else "")
-
-    def _is_shared(self, feature: Feature) -> bool:
-        return feature in self._rightly_used and self._spec.features.count(feature) == 1
-
-    @cached_property
-    def _document(self) -> Any:
-        return msgspec.json.decode(self._file.text())
-
-    def _node(self, place: str) -> Any:
-        node = self._document
-        for key in place.split("."):
-            node = node[key]
-        return node
+        declare = f", and declare {', '.join(missing)}" if missing else ""
+        return Edit(f"{place}.weights", wanted, f"set {place}.weights to {{{entries}}}{declare}")
 
 
-def _feature_edits(place: str, has: Feature, needs: Feature) -> Iterator[str]:
+def swap(place: str) -> Edit:
+    return Edit(place, Swapped(), f"swap {place}.then and {place}.else")
+
+
+def set_frequency(has: str, needs: str) -> Edit:
+    return _set("rebalance.frequency", has, needs)
+
+
+def remove_feature(index: int) -> Edit:
+    return Edit(f"features[{index}]", None, f"remove features[{index}], which no rule uses")
+
+
+def _set(place: str, has: str | float, needs: str | float) -> Edit:
+    old, new = (f'"{value}"' if isinstance(value, str) else number(value) for value in (has, needs))
+    return Edit(place, needs, f"set {place} to {new} (it is {old})")
+
+
+def _feature_edits(place: str, has: Feature, needs: Feature) -> Iterator[Edit]:
     own_kind, wanted_kind = has.kind.removesuffix("_abs"), needs.kind.removesuffix("_abs")
+    mode = f"{place}.mode"
     if own_kind != wanted_kind:
-        yield f'set {place}.kind to "{wanted_kind}" (it is "{own_kind}")'
+        yield _set(f"{place}.kind", own_kind, wanted_kind)
     if needs.kind == "return_abs" and has.kind != "return_abs":
-        yield f'set {place}.mode to "abs", as v0.3 takes the return of a rate as a difference'
+        yield Edit(mode, "abs", f'set {mode} to "abs", as v0.3 takes the return of a rate as a difference')
     elif has.kind == "return_abs" and needs.kind != "return_abs":
-        yield f'set {place}.mode to "pct" (it is "abs")' if needs.kind == "return" else f"remove {place}.mode"
+        yield _set(mode, "abs", "pct") if needs.kind == "return" else Edit(mode, None, f"remove {mode}")
     if has.series != needs.series:
         synthetic = "" if needs.leverage is None else "a synthetic for "
-        yield f"set {place}.asset to {synthetic}{needs.series} (it is {has.series})"
+        yield Edit(f"{place}.asset", needs, f"set {place}.asset to {synthetic}{needs.series} (it is {has.series})")
     for key, own, wanted in (("period", has.period, needs.period), ("delay", has.delay, needs.delay)):
         if own != wanted:
-            yield f"set {place}.{key} to {wanted} (it is {own})" if wanted else f"remove {place}.{key} (it is {own})"
+            field = f"{place}.{key}"
+            yield _set(field, own, wanted) if wanted else Edit(field, None, f"remove {field} (it is {own})")
 
 
-def _band_edits(place: str, has: Band | None, needs: Band | None) -> Iterator[str]:
+def _band_edits(place: str, has: Band | None, needs: Band | None) -> Iterator[Edit]:
     modes = {True: "relative", False: "absolute"}
     if needs is None:
-        yield f"remove {place}: v0.3 has no band here"
+        yield Edit(place, None, f"remove {place}: v0.3 has no band here")
     elif has is None:
-        yield f'add {place} {{"value": {number(needs.width)}, "mode": "{modes[needs.relative]}"}}, and an id'
+        entry = f'{{"value": {number(needs.width)}, "mode": "{modes[needs.relative]}"}}'
+        yield Edit(place, needs, f"add {place} {entry}, and an id")
     else:
         if has.width != needs.width:
-            yield f"set {place}.value to {number(needs.width)} (it is {number(has.width)})"
+            yield _set(f"{place}.value", has.width, needs.width)
         if has.relative != needs.relative:
-            yield f'set {place}.mode to "{modes[needs.relative]}" (it is "{modes[has.relative]}")'
+            yield _set(f"{place}.mode", modes[has.relative], modes[needs.relative])

@@ -14,7 +14,9 @@ from parity_pipeline.compare.sides import Sides
 from parity_pipeline.days import Days
 from parity_pipeline.livefolio.decisions import Step
 from parity_pipeline.livefolio.explain.divergence import Divergence, DivergenceFinder, branch_on, path_on
+from parity_pipeline.livefolio.explain.edits import remove_feature, set_frequency
 from parity_pipeline.livefolio.explain.readings import describe_step
+from parity_pipeline.livefolio.fix.edit import Edit, told
 from parity_pipeline.livefolio.running import evaluators
 from parity_pipeline.livefolio.sides import V03Side, V04Side
 from parity_pipeline.livefolio.terms import Comparison
@@ -91,8 +93,8 @@ class PortNarrator:
             )
         remarks, edits = self._same_comparison(divergence, position)
         if divergence.same and not divergence.edits and (others := self._finder.miscopies(position)):
-            remarks.append(f"Off this date's path the port differs from v0.3 too: {'; '.join(others)}.")
-        return Account(lines + remarks, divergence.edits + edits, *compared)
+            remarks.append(f"Off this date's path the port differs from v0.3 too: {'; '.join(told(others))}.")
+        return Account(lines + remarks, told([*divergence.edits, *edits]), *compared)
 
     def _same_comparison(self, divergence: Divergence, position: int) -> tuple[list[str], list[str]]:
         """Why one and the same comparison had two results, and the edits that mend it."""
@@ -161,11 +163,11 @@ class PortNarrator:
             lacks = "offset" if offset else f"{strategy.frequency} frequency"
             lines.append(f"v0.4 has no {lacks}, so no port is exact; if that is acceptable, waive the cause schedule.")
         mend = expressible and strategy.frequency != ported
-        return Account(lines, [f'set rebalance.frequency to "{strategy.frequency}" (it is "{ported}")'] if mend else [])
+        return Account(lines, told([set_frequency(ported, strategy.frequency)]) if mend else [])
 
     def _late_start(self, position: int) -> Account:
         lines = [f"v0.4 skips its rebalance on {self._timeline[position]}, when every indicator of v0.3 has a value."]
-        edits: list[str] = []
+        edits: list[Edit] = []
         waiting: list[Comparison] = []
         for index, (name, feature) in enumerate(zip(self._spec.feature_ids, self._spec.features, strict=True)):
             first = self._features.first_value(feature)
@@ -176,9 +178,5 @@ class PortNarrator:
             lines.append(f'It waits for "{name}", {feature}, which {until} ({place}).')
             users = [step for step in self._new.trace.steps if feature in step.comparison.features]
             waiting += [step.comparison for step in users[:1]]
-            edits += (
-                self._finder.edits_for(users[0], position)
-                if users
-                else [f"remove features[{index}], which no rule uses"]
-            )
-        return Account(lines, list(dict.fromkeys(edits)), None, waiting[0] if waiting else None)
+            edits += self._finder.edits_for(users[0], position) if users else [remove_feature(index)]
+        return Account(lines, told(edits), None, waiting[0] if waiting else None)
