@@ -29,6 +29,15 @@ def between(history: History, first: np.datetime64, last: np.datetime64) -> Hist
     return kept
 
 
+def moved(history: History, day: np.datetime64, later_day: np.datetime64) -> History:
+    """The closes up to `day`, on each symbol's dates up to `later_day`."""
+    result = {}
+    for symbol, bars in history.items():
+        count, stop = (max(int(bars.dates.searchsorted(one, "right")), 1) for one in (day, later_day))
+        result[symbol] = Bars(bars.dates[stop - count : stop], bars.closes[:count])
+    return result
+
+
 def nudged(history: History, size: float, seed: int) -> History:
     """Each close is moved at random by about `size` of itself."""
     noise = np.random.default_rng(seed)

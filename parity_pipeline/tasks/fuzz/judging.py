@@ -10,6 +10,7 @@ from parity_pipeline import days
 from parity_pipeline.admission import PriceSets
 from parity_pipeline.compare.checks import Check
 from parity_pipeline.compare.result import PairResult
+from parity_pipeline.engines.program import ProgramEngine
 from parity_pipeline.fuzzing.history import History
 from parity_pipeline.fuzzing.trial import Trial
 from parity_pipeline.judgement import Judged
@@ -72,8 +73,10 @@ def _trial(judged: Judged) -> Trial:
     old, new, market = judged.sides.old, judged.sides.new, judged.sides.market
     failed, standing = counted_checks(judged.outcome.failed), judged.waived.standing
     faults = standing.sessions
-    if min(old.stated.bit_count(), new.stated.bit_count()) < _FEWEST_ROWS and "tradable" not in failed:
-        failed, faults = [check for check in failed if check == "weights_agree"], standing.divergent
+    # Two strategies say when they rebalance. A program's schedule is read from its rows.
+    has_program = any(isinstance(side, ProgramEngine) for side in (judged.pair.old, judged.pair.new))
+    if has_program and min(old.stated.bit_count(), new.stated.bit_count()) < _FEWEST_ROWS:
+        failed, faults = [check for check in failed if check in ("weights_agree", "tradable")], standing.divergent
     if failed:
         dates = market.timeline.dates[days.positions(faults)]
         return Trial(outcome="failed", faults=dates, gaps=partial(_gaps, judged), warmup=_warmup(judged))

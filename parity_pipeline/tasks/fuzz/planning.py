@@ -11,6 +11,7 @@ from parity_pipeline.errors import InputError
 from parity_pipeline.fuzzing.fuzzer import Fuzzer
 from parity_pipeline.fuzzing.markets import Markets, Universe
 from parity_pipeline.fuzzing.span import span_of
+from parity_pipeline.livefolio.conventions import PortConventions
 from parity_pipeline.livefolio.sides import StandIn, StrategySide, V03Side, V04Side
 from parity_pipeline.livefolio.universe import universe_of
 from parity_pipeline.pairs.pair import Pair
@@ -33,7 +34,9 @@ def fuzzer_for(pair: Pair, price_sets: PriceSets, settings: Settings, seed: int,
     universe = replace(_universe(pair, prices), same_closes=settings.accept.same_closes)
     real = {symbol: prices.series[symbol] for symbol in universe.symbols if symbol in prices.series} if prices else {}
     used = Prices(real, prices.manifest) if prices and real else None
-    sets_dates_aside = pair.start is not None or bool(pair.waivers)
+    # A port's warm-up has allowances of its own, and `warmup_shared` holds it to them for any range.
+    is_port = isinstance(pair.conventions, PortConventions)
+    sets_dates_aside = bool(pair.waivers) or (pair.start is not None and not is_port)
     span = span_of(
         pair.calendar,
         warmup=max(universe.warmup, min(warmup, _LONGEST_MEASURED_WARMUP)),
