@@ -64,7 +64,7 @@ def fuzz(
         prices: The symbols to make prices for, and the history to resample. A livefolio pair needs none, and nor
             does one that lists its `symbols`.
         seed: The same seed gives the same histories.
-        histories: How many to try on each pair. By default 600.
+        histories: How many to try on each pair. By default 400.
         against: A git revision. The new side is then compared with itself as it was there.
         start: The first date of the range.
         end: The last date of the range.

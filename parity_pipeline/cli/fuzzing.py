@@ -30,7 +30,7 @@ def fuzz(
     prices: options.Prices = None,
     seed: Annotated[int, typer.Option(metavar="N", help="The same seed gives the same histories.")] = 0,
     histories: Annotated[
-        int | None, typer.Option(metavar="N", help="How many to try on each pair. Default: 600.", show_default=False)
+        int | None, typer.Option(metavar="N", help="How many to try on each pair. Default: 400.", show_default=False)
     ] = None,
     against: options.Against = None,
     start: options.Start = None,

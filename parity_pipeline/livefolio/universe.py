@@ -12,7 +12,7 @@ def universe_of(features: Collection[Feature], comparisons: Iterable[Comparison]
     read = sorted({feature.symbol for feature in features})
     leverage = max((abs(feature.leverage or 1) for feature in features), default=1)
     return Universe(
-        symbols=(*read, *sorted(set(held).difference(read, RATES))) or ("SPY",),
+        symbols=(*read, *sorted(set(held).difference(read, RATES))),
         warmup=max((feature.warmup for feature in features), default=0),
         levels=_thresholds_on_levels(comparisons),
         signed=RATES.intersection(read) - {feature.symbol for feature in features if feature.divides},

@@ -24,7 +24,7 @@ class Layout:
         self.features = list(dict.fromkeys(strategy.features + spec.features))
         self.read = sorted({feature.symbol for feature in self.features})
         # One symbol that is only held gives v0.3 trading days before any that it reads has listed.
-        held_only = sorted(strategy.held.difference(self.read, RATES))[:1]
+        held_only = sorted(strategy.held.difference(self.read, RATES))[:1] or ([] if self.read else ["SPY"])
         signals = [signal for rule in strategy.rules for signal in rule.signals]
         self.universe = universe_of(self.features, signals, held_only)
         self._frequency, self._end = spec.frequency, end or usual_end(start)

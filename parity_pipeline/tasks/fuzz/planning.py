@@ -67,8 +67,8 @@ def _real_prices(pair: Pair, price_sets: PriceSets, settings: Settings) -> Price
 def _universe(pair: Pair, prices: Prices | None) -> Universe:
     sides = [side.described or side if isinstance(side, StandIn) else side for side in (pair.old, pair.new)]
     strategies = [side for side in sides if isinstance(side, StrategySide)]
-    given = set(pair.symbols)
-    if not given and any(isinstance(side, ProgramEngine) for side in sides):
+    given, has_program = set(pair.symbols), any(isinstance(side, ProgramEngine) for side in sides)
+    if not given and has_program:
         if prices is None and not strategies:
             raise InputError(
                 "nothing says which symbols to make prices for. Name prices with --prices or in parity.toml, "
@@ -77,12 +77,13 @@ def _universe(pair: Pair, prices: Prices | None) -> Universe:
         given = set(prices.series) if prices else set()
     if not strategies:
         return Universe(symbols=tuple(sorted(given)))
+    held = {symbol for side in strategies for symbol in _held(side)}
     universe = universe_of(
         [feature for side in strategies for feature in side.features],
         [comparison for side in strategies for comparison in side.comparisons()],
-        [symbol for side in strategies for symbol in _held(side)],
+        held & given if has_program and given else held,  # a program gets no column that a check would not give it
     )
-    return replace(universe, symbols=tuple(sorted(given.union(universe.symbols))))
+    return replace(universe, symbols=tuple(sorted(given.union(universe.symbols))) or ("SPY",))
 
 
 def _held(side: StrategySide) -> set[str]:

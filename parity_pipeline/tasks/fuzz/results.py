@@ -141,7 +141,7 @@ class FuzzResult:
         yield from (("plain", f"  {line}") for note in pair.notes for line in note.splitlines())
 
     def _how_to_see(self, pair: FuzzedPair, find: Find) -> list[str]:
-        size = f"Shrunk to {counted(find.dates, 'date')}."
+        size = f"Shrunk to {counted(find.dates, 'date')}{', too few to tell the cause from' if find.cause else ''}."
         if replay := self._replay(pair, find):
             return [f"{size} To replay it:", f"  {replay}"]
         return [

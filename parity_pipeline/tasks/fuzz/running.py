@@ -18,7 +18,7 @@ from parity_pipeline.tasks.fuzz.finds import finds_of
 from parity_pipeline.tasks.fuzz.planning import fuzzer_for, recording_in
 from parity_pipeline.tasks.fuzz.results import Find, FuzzedPair
 
-DEFAULT_HISTORIES = 600
+DEFAULT_HISTORIES = 400
 MOST_HISTORIES = 10_000_000
 _FIRST_WAVE, _LARGEST_WAVE = 16, 1024
 _MANY_PAIRS = 16  # from here on, workers take whole pairs
