@@ -19,15 +19,12 @@ _SMALL_UNIVERSE = 8
 _NEARER = 0.25  # the squared distance to the other asset's weights, against that to its own
 
 
-def corrections(found: Discrepancy) -> Iterator[Correction]:
-    if not all(side.targets.holdings.invested & found.window.compared for side in (found.old, found.new)):
-        return
+def renamings(found: Discrepancy) -> Iterator[Correction]:
     assets = _telling_assets(found)
     if len(assets) > 1 and (old_names := _counterparts(found, assets)):
         renamed = _renamed(found.new.targets, old_names)
         yield Correction("asset", _describe(found, old_names), found, found.with_targets(found.new, renamed))
     yield from _merging(found)
-    yield from _unshared_assets(found, assets)
 
 
 def _counterparts(found: Discrepancy, assets: list[str]) -> dict[str, str]:
@@ -115,20 +112,21 @@ def _describe(found: Discrepancy, old_names: dict[str, str]) -> str:
     return f"{text}\nIf only the names differ, give {_first_few(options)}."
 
 
-def _unshared_assets(found: Discrepancy, assets: list[str]) -> Iterator[Correction]:
-    compared, lines = found.window.compared, []
+def unshared_assets(found: Discrepancy) -> Iterator[Correction]:
+    if not found.do_both_hold:
+        return
+    assets, lines, options = _telling_assets(found), [], []
     unshared: dict[str, days.Days] = {}
     for side, other in found.both_ways:
         held = abs(other.weights(found.sample, found.assets)).max(axis=0, initial=0) > found.tolerance
         unseen = {asset for asset, is_held in zip(found.assets, held.tolist(), strict=True) if not is_held}
-        own = [asset for asset in assets if asset in unseen and not other.holds(asset, compared)]
-        if own:
+        if own := [asset for asset in assets if asset in unseen and not other.holds(asset, found.window.compared)]:
             own.sort(key=lambda asset: -found.cells[asset].bit_count())
             unshared |= {asset: found.cells[asset] for asset in own}
             lines.append(f"{side.subject} holds {listed(own)}, which {other.name} never does.")
-            if side.is_table:
-                options = _first_few([ignore_option(asset) for asset in own])
-                lines.append(f"A column that is no asset can be set aside: {options}.")
+            options += [ignore_option(asset) for asset in own if side.is_table]
+    if options:
+        lines.append(f"A column that is no asset can be set aside: {_first_few(options)}.")
     if unshared:
         yield Correction("asset", "\n".join(lines), found, found.excusing(unshared))
 

@@ -129,7 +129,7 @@ def _told(account: Account | None, search: Search) -> _Diagnosis | None:
     if account is None:
         return None
     lines = [step.text for step in account.steps]
-    lines += search.uneven_ends() if account.is_by_pattern else [_outcome(account)]
+    lines += search.plain_facts() if account.is_by_pattern else [_outcome(account)]
     return _Diagnosis(account.cause, lines, account.faults)
 
 
@@ -147,7 +147,7 @@ def _outcome(account: Account) -> str:
 
 @np.errstate(all="ignore")
 def _unexplained(found: Discrepancy, search: Search, obstacles: Sequence[str]) -> _Diagnosis:
-    lines = [*what_was_seen(found), *search.uneven_ends(), _RULED_OUT, *obstacles]
+    lines = [*what_was_seen(found), *search.plain_facts(), _RULED_OUT, *obstacles]
     return _Diagnosis("unexplained", lines, {"unexplained": found.sessions})
 
 

@@ -65,6 +65,11 @@ class Discrepancy:
         """Each side with the other. The new comes first, as the likelier to be at fault."""
         return (self.new, self.old), (self.old, self.new)
 
+    @property
+    def do_both_hold(self) -> bool:
+        """A side that never holds anything is no variant of the other."""
+        return all(side.targets.holdings.invested & self.window.compared for side in (self.old, self.new))
+
     @cached_property
     def assets(self) -> tuple[str, ...]:
         return shared_assets(self.old.targets.allocations, self.new.targets.allocations)

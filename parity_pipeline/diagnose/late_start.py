@@ -10,7 +10,9 @@ from parity_pipeline.diagnose.phrases import counted
 
 def corrections(found: Discrepancy) -> Iterator[Correction]:
     start = both_invested(found.old.targets, found.new.targets)
-    if start is None or not days.since(found.window.compared, start) or not found.sessions & days.before(start):
+    if start is None or not found.sessions & days.before(start):
+        return
+    if found.cells and not days.since(found.window.compared, start):  # nothing would be left to agree
         return
     earlier, later = sorted((found.old, found.new), key=lambda side: days.first(side.targets.holdings.invested))
     lead = start - days.first(earlier.targets.holdings.invested)

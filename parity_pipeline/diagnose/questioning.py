@@ -1,5 +1,6 @@
 """Asking the causes that run a side again or look inside it. Whatever they meet there, they do not raise."""
 
+import re
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import TypeAlias, TypeVar, cast
@@ -18,6 +19,8 @@ from parity_pipeline.diagnose.programs import Finding, Inquiry
 
 T = TypeVar("T")
 Question: TypeAlias = Callable[[Inquiry], Finding | None]
+
+_BETWEEN_SENTENCES = re.compile(r"(?<=\.) (?=[A-Z`])")
 
 
 class Answer(Struct, frozen=True):
@@ -60,7 +63,7 @@ class Questioning:
             return None
         measures = zip(finding.measures, self._sides.labels, strict=False)
         plots = [plot_of(measure, label, self._sides.market) for measure, label in measures]
-        return Answer(cast(Cause, finding.cause), finding.text, plots)
+        return Answer(cast(Cause, finding.cause), _BETWEEN_SENTENCES.sub("\n", finding.text), plots)
 
     def _safely(self, work: Callable[[Inquiry], T], topic: str) -> T | None:
         try:

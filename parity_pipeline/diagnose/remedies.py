@@ -51,7 +51,7 @@ def _shorter_range(found: Discrepancy) -> Iterator[str]:
 
 def _finished_periods(found: Discrepancy, sides: Sides) -> Iterator[str]:
     window = found.window.days
-    for period in _PERIODS:
+    for period in _PERIODS if window else ():
         shorter = window_from(replace(sides, finished=period), days.first(window), sides.date_range.priced, window)
         if _would_pass_on(found, shorter.compared):
             yield f"They differ only in the last {period}, which is unfinished: --finished {period} leaves it out."

@@ -45,7 +45,7 @@ def _cuts(
     largest_gap = abs(cut - whole).max()
     for places in range(_MOST_PLACES + 1):
         if _has_places(cut, places).all():
-            if largest_gap >= _LEAST_GAP * 10.0**-places and not _is_scatter_round_few(cut, whole):
+            if largest_gap >= _LEAST_GAP * 10.0**-places and _has_telling_weights(cut, whole, places):
                 yield f"rounded to {counted(places, 'place')}", partial(_is_rounded, places=places)
                 yield f"cut off after {counted(places, 'place')}", partial(_is_truncated, places=places)
             break
@@ -53,10 +53,10 @@ def _cuts(
         yield "in single precision (about 7 digits)", _is_single
 
 
-def _is_scatter_round_few(cut: Weights, whole: Weights) -> bool:
-    """Many weights close to a few round ones are those weights with an error, such as drift."""
+def _has_telling_weights(cut: Weights, whole: Weights, places: int) -> bool:
+    """Many weights close to a few round ones are those with an error, such as drift. All or nothing is a decision."""
     few, many = (len(np.unique(weights[weights != 0])) for weights in (cut, whole))
-    return few < _FEWEST_WEIGHTS and many > 2 * few
+    return few >= _FEWEST_WEIGHTS or (places > 0 and many <= 2 * few)
 
 
 def _has_places(weights: Weights, places: int) -> Flags:

@@ -67,7 +67,7 @@ def _schedules(found: Discrepancy) -> tuple[_Schedule, _Schedule] | None:
     if start is None or (found.divergent.bit_count() == 1 and not found.dates):
         return None
     # A first purchase keeps no schedule, and nor does a rebalance on the last bar.
-    span = days.since(found.window.compared, start + 1) & days.before(days.last(found.window.days))
+    span = days.since(found.window.compared, start + 1) & days.before(max(days.last(found.window.days), 0))
     old, new = (
         (side.moves if side.targets.rebalances is None else side.targets.rebalances) & span
         for side in (found.old, found.new)

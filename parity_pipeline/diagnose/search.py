@@ -30,7 +30,8 @@ Hypothesis: TypeAlias = Callable[[Discrepancy], Iterator[Correction]]
 _BEFORE_FEATURE: tuple[Hypothesis, ...] = (
     late_start.corrections,
     missing_rows.corrections,
-    asset.corrections,
+    asset.renamings,
+    asset.unshared_assets,
     scale.corrections,
     drift.corrections,
     rounding.corrections,
@@ -42,6 +43,7 @@ _AFTER_FEATURE: tuple[Hypothesis, ...] = (weights.corrections, scale_by_date.cor
 _ALL = (*_BEFORE_FEATURE, *_AFTER_FEATURE)
 # These have only been shown to fit once they hold, so they cannot be the first of two.
 _ONLY_LAST = (drift.corrections, rounding.corrections, schedule.corrections, scale_by_date.corrections)
+_PLAIN_FACTS = (late_start.corrections, missing_rows.corrections, asset.unshared_assets)
 _MOST_GROWTH = 1.1  # of the mismatches, under a first correction that helps only with a second
 
 
@@ -98,9 +100,9 @@ class Search:
     def after_feature(self) -> Account | None:
         return self._one(_AFTER_FEATURE) or self._two(_ALL)
 
-    def uneven_ends(self) -> list[str]:
-        """What there is to say of dates on which only one side has begun, or has rows, though they are no cause."""
-        return [one.text for hypothesis in _ALL[:2] for one in self._tried(hypothesis, self._found)]
+    def plain_facts(self) -> list[str]:
+        """What only one side has, dates or assets. That is worth saying even where it is not the cause."""
+        return [one.text for hypothesis in _PLAIN_FACTS for one in self._tried(hypothesis, self._found)]
 
     def _holding(self, hypotheses: Sequence[Hypothesis], state: Discrepancy) -> Iterator[tuple[int, Correction]]:
         """Each with its place in the order."""

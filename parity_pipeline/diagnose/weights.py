@@ -20,9 +20,9 @@ _FEWEST_SPELLS = 3
 
 def corrections(found: Discrepancy) -> Iterator[Correction]:
     compared = found.window.compared
-    if not found.cells or any(
-        _allocation_numbers(found, side, found.wider_sample) is None for side, _ in found.both_ways
-    ):
+    if not (found.cells and found.do_both_hold):
+        return
+    if any(_allocation_numbers(found, side, found.wider_sample) is None for side, _ in found.both_ways):
         return
     if (found.old.moves ^ found.new.moves) & compared & compared << 1:
         return

@@ -1,4 +1,4 @@
-"""Seeded strategies with known corruptions. `python -m tests.diagnose.generated 2000` scores the diagnosis on them."""
+"""Seeded strategies with known corruptions. `python -m tests.diagnose.generated FROM TO` scores those seeds."""
 
 import sys
 from collections import Counter

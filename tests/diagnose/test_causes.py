@@ -64,6 +64,7 @@ CHANCE_FITS = {
     "one switch, late": (switching([100]), switching([103])),
     "a signal that never fires": (switching(SWITCHES), switching([])),
     "nothing ever held": (DAILY, DAILY * 0),
+    "a fixed mix, or nothing": (switching([]), switching([]) * 0),
     "one pick from many": (one_pick("X"), one_pick("Y")),
     "one date's weights": (DAILY, with_row(DAILY, 300, [0.5, 0.25, 0.25])),
     "one asset, sized otherwise": (DAILY[["A"]], smooth(seed=3)[["A"]]),
@@ -151,3 +152,24 @@ def test_generated_corruptions():
     assert scores["false"] == 0
     assert scores["true"] >= 19 * scores["unexplained"]
     assert min(scores["true"], 3 * scores["rightly unexplained"]) >= 75
+
+
+def tiny_history(rng):
+    dates = SESSIONS[rng.integers(15, 22) :: rng.choice([1, 1, 2, 21])][: rng.choice([1, 2, 3, 6, 12, 30])]
+    values = rng.choice([[0, 1], [0, 0, 0.5, -0.5], [0.25, 1 / 3, 1e-7], [0, 100], [0.6]][rng.integers(5)], (30, 3))
+    rows = pd.DataFrame(values[: len(dates)].astype(float), dates + pd.Timedelta(days=rng.choice([0, 0, 0, 1])))
+    return rows.set_axis(rng.permutation(["A", "B", "C"]), axis=1).iloc[:, : rng.integers(1, 4)]
+
+
+def tiny_pair(seed):
+    rng = np.random.default_rng(seed)
+    old = tiny_history(rng)
+    new = [tiny_history(rng), old.shift(1).fillna(0), old * 2, old.iloc[::2], old.iloc[len(old) // 2 :]][seed % 5]
+    options = [{}, {"start": "2020-01-28"}, {"end": "2020-02-03"}, {"tolerance": 0}, {"changes": ["new"]}]
+    return result(old, new, calendar="XNYS", **options[rng.integers(5)])
+
+
+def test_any_tiny_failure_gets_a_cause_and_episodes():
+    failures = [pair for pair in map(tiny_pair, range(200)) if pair.mismatched_cells]
+    assert len(failures) > 100
+    assert all(pair.cause and pair.finding and pair.episodes[0].explanation for pair in failures)
