@@ -14,7 +14,7 @@ from parity_pipeline.targets import Allocations, Targets
 
 _MOST_TOLD = 3
 _FEWEST_SPELLS = 3
-_BRIEF = 0.1  # of the window
+_BRIEF = 0.25  # of the window
 _SMALL_UNIVERSE = 8
 _NEARER = 0.25  # the squared distance to the other asset's weights, against that to its own
 
@@ -71,17 +71,15 @@ def _merging(found: Discrepancy) -> Iterator[Correction]:
 def _is_rare(found: Discrepancy, asset: str) -> bool:
     """Whether its mismatches are few enough to be a signal that went the other way once or twice."""
     dates = found.cells[asset]
-    is_brief = dates.bit_count() < _BRIEF * found.window.compared.bit_count()
-    return is_brief and days.run_starts(dates).bit_count() < _FEWEST_SPELLS
+    is_seldom = days.run_starts(dates).bit_count() < _FEWEST_SPELLS
+    return is_seldom and dates.bit_count() < _BRIEF * found.window.compared.bit_count()
 
 
 def _telling_assets(found: Discrepancy) -> list[str]:
     """The mismatched assets, less any chance pick from a large universe that both sides list."""
     listed_by_both = {*found.old.targets.allocations.assets} & {*found.new.targets.allocations.assets}
-    rare = {asset for asset in found.cells if asset in listed_by_both and _is_rare(found, asset)}
-    if rare and found.weights(found.wider_sample)[0].any(axis=0).sum() > _SMALL_UNIVERSE:
-        return [asset for asset in found.cells if asset not in rare]
-    return list(found.cells)
+    doubtful = listed_by_both if len(listed_by_both) > _SMALL_UNIVERSE else set()
+    return [asset for asset in found.cells if asset not in doubtful or not _is_rare(found, asset)]
 
 
 def _renamed(targets: Targets, names: dict[str, str]) -> Targets:

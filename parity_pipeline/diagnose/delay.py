@@ -18,6 +18,7 @@ from parity_pipeline.targets import NOTHING, Holdings
 _MOST_SESSIONS = 63
 _MOST_ROWS = 6
 _FEWEST_MOVES = 3  # one or two are late by the same span by chance
+_FEWEST_ASSETS = 0.1  # of those that change
 _NEARER = 0.5  # than the sides are as they stand, for a lag to be worth testing
 
 
@@ -31,7 +32,7 @@ class _Lag(Struct, frozen=True, kw_only=True):
 
 def corrections(found: Discrepancy) -> Iterator[Correction]:
     inside = found.window.compared & found.window.compared << 1
-    if found.divergent.bit_count() < _FEWEST_MOVES:
+    if found.divergent.bit_count() < _FEWEST_MOVES or not _touches_enough_assets(found):
         return
     if any((side.moves & inside).bit_count() < _FEWEST_MOVES for side in (found.old, found.new)):
         return
@@ -48,6 +49,13 @@ def corrections(found: Discrepancy) -> Iterator[Correction]:
         unit = "session" if len(lag.steps) == len(found.timeline) else "rebalance"
         text = f"{lag.later.subject} takes each target {counted(lag.count, unit)} later than {lag.earlier.name}."
         yield Correction("delay", text, found, _moved(found, lag))
+
+
+def _touches_enough_assets(found: Discrepancy) -> bool:
+    """A lag shows in every asset whose weight changes by much."""
+    old, _ = found.weights(found.wider_sample)
+    steps = abs(np.diff(old, axis=0)).max(axis=0)
+    return bool(len(found.cells) >= _FEWEST_ASSETS * (steps > 100 * found.tolerance).sum())
 
 
 def _steps(found: Discrepancy, side: History, inside: Days) -> Iterator[tuple[Positions, int]]:

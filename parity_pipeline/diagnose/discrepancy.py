@@ -14,7 +14,7 @@ from parity_pipeline.calendars import Timeline
 from parity_pipeline.causes import Cause
 from parity_pipeline.compare.differences import Differences
 from parity_pipeline.compare.sides import Sides
-from parity_pipeline.compare.weights import Cells, compare_weights, count_cells, matches
+from parity_pipeline.compare.weights import Cells, WeightComparison, compare_weights, count_cells, matches
 from parity_pipeline.compare.window import Window
 from parity_pipeline.days import Days
 from parity_pipeline.diagnose.history import History, Positions
@@ -41,6 +41,7 @@ class Discrepancy:
     cells: Cells  # mismatched
     dates: Days  # those that differ in more than weights
     excused: Cells  # mismatched too, but waived or already explained
+    as_given: WeightComparison  # before any waiver or correction
 
     @classmethod
     def of(cls, sides: Sides, window: Window, differences: Differences) -> "Discrepancy":
@@ -54,6 +55,7 @@ class Discrepancy:
             cells=differences.cells,
             dates=differences.dates | differences.late_start,
             excused=_less(comparison.mismatched, differences.cells),
+            as_given=comparison,
         )
 
     @property

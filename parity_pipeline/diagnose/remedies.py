@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from parity_pipeline import days
 from parity_pipeline.compare.dates import differing_dates
 from parity_pipeline.compare.sides import Period, Sides
-from parity_pipeline.compare.weights import compare_weights, largest_gap
+from parity_pipeline.compare.weights import largest_gap
 from parity_pipeline.compare.window import window_from
 from parity_pipeline.days import Days
 from parity_pipeline.diagnose.discrepancy import Discrepancy
@@ -29,7 +29,7 @@ _MOST_LEFT_OUT = 0.25  # of the window, for a shorter range to be worth telling
 def remedies(found: Discrepancy, sides: Sides) -> Iterator[str]:
     yield from _shorter_range(found)
     yield from _finished_periods(found, sides)
-    yield from _wider_tolerance(found, sides)
+    yield from _wider_tolerance(found)
     yield from _lists_of_changes(found)
     yield from _other_blanks(found, sides)
 
@@ -58,14 +58,13 @@ def _finished_periods(found: Discrepancy, sides: Sides) -> Iterator[str]:
             return
 
 
-def _wider_tolerance(found: Discrepancy, sides: Sides) -> Iterator[str]:
+def _wider_tolerance(found: Discrepancy) -> Iterator[str]:
     if found.dates or not found.cells:
         return
     old, new = found.weights(found.sample)
     if abs(old - new).max() > _MOST_TOLERANCE:
         return
-    comparison = compare_weights(sides.old, sides.new, found.window.compared, sides.tolerance, sides.market)
-    gap = largest_gap(sides.old, sides.new, found.cells, comparison)
+    gap = largest_gap(*_targets(found), found.cells, found.as_given)
     assert gap
     # Up to one digit, from the shortest decimal that reads back as the gap.
     tolerance = float(Context(prec=1, rounding=ROUND_CEILING).create_decimal(repr(abs(gap.old - gap.new))))

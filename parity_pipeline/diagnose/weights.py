@@ -41,7 +41,9 @@ def corrections(found: Discrepancy) -> Iterator[Correction]:
         wrong, right = (one.weights(starts[[spell]], found.assets)[0] for one in (side, other))
         # Where either allocation is also held by both sides at once, a signal may have chosen between them.
         is_also_shared = (is_replaced & ~differs).any() or (theirs[~differs] == theirs[spell]).any()
-        if not is_also_shared or is_replaced.sum() >= _FEWEST_SPELLS:
+        # And so it may between other assets, once.
+        is_one_pick = is_replaced.sum() == 1 < len(starts) and ((wrong == 0) != (right == 0)).any()
+        if is_replaced.sum() >= _FEWEST_SPELLS or not (is_also_shared or is_one_pick):
             text = _describe(found, side, other, starts.item(spell))
             yield Correction("weights", text, found, _replacing(found, side, wrong, right))
 

@@ -9,7 +9,7 @@ import numpy as np
 from parity_pipeline import check, diff
 from parity_pipeline.diagnose import feature
 from tests.diagnose.frames import closes, result
-from tests.support.build import write
+from tests.support.build import PRICES, case, write, write_pair
 
 
 def trend(prices, bars=20):
@@ -85,3 +85,12 @@ def test_a_command_that_looks_ahead_is_caught():
     write("parity.toml", '[pair.p]\nold = "old.csv"\nnew = { command = ["python", "-S", "engine.py"] }\n')
     pair = check("p", "prices.csv", end="2022-06-30").pairs[0]
     assert (pair.cause, "new side" in pair.finding) == ("look_ahead", True), pair.finding
+
+
+def test_a_live_history_that_lags_is_named():
+    folder = write_pair("pair", case("canonical"))
+    targets = diff(folder / "v03.json", folder / "v04.json", PRICES).checked[0].evidence
+    targets.old.to_frame(targets.window.days).shift(1).iloc[1:].to_csv(folder / "v03_history.csv")
+    pair = check(folder, PRICES).pairs[0]
+    assert (pair.failed_checks, pair.cause) == (["history_agrees"], "delay")
+    assert "1 session later" in pair.finding
