@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import date
+from typing import TYPE_CHECKING
 
 from parity_pipeline.assets import describe_allocation
 from parity_pipeline.compare.checks import FurtherChecks
@@ -11,12 +12,13 @@ from parity_pipeline.compare.explanation import Explanation, ProofOutcome, Stren
 from parity_pipeline.compare.sides import Sides
 from parity_pipeline.compare.window import Window, unclipped_window
 from parity_pipeline.days import Days, has
-from parity_pipeline.diagnose import diagnosis
-from parity_pipeline.diagnose.programs import Measure
 from parity_pipeline.engines.engine import Engine
 from parity_pipeline.engines.market import Market
 from parity_pipeline.prices.model import Prices
 from parity_pipeline.targets import Targets
+
+if TYPE_CHECKING:  # the diagnosis is imported only where there is something to diagnose
+    from parity_pipeline.diagnose.programs import Measure
 
 
 class Conventions:
@@ -34,10 +36,14 @@ class Conventions:
 
     def causes(self, sides: Sides, window: Window, differences: Differences) -> Causes:
         """For waivers. These can change a verdict, so they never come from looking inside a function."""
+        from parity_pipeline.diagnose import diagnosis
+
         return diagnosis.causes_from_targets(sides, window, differences)
 
     def explain(self, sides: Sides, window: Window, differences: Differences, most: int | None) -> Explanation:
         """Tells the first `most` episodes, and the first of each cause."""
+        from parity_pipeline.diagnose import diagnosis
+
         return diagnosis.explain(sides, window, differences, most, self.known_measures)
 
     def strength(self, sides: Sides, window: Window) -> Strength:
@@ -45,13 +51,15 @@ class Conventions:
 
     def decisions_on(self, sides: Sides, window: Window, position: int) -> tuple[list[str], list[str]]:
         """Each side's target on one session, and what lies behind it."""
+        from parity_pipeline.diagnose import diagnosis
+
         old, new = diagnosis.measures_on(sides, window, position, self.known_measures)
         return (
             [describe_holding(sides.old_engine.label, sides.old, position), *(f"  {line}" for line in old)],
             [describe_holding(sides.new_engine.label, sides.new, position), *(f"  {line}" for line in new)],
         )
 
-    def known_measures(self, engine: Engine, market: Market) -> Sequence[Measure]:
+    def known_measures(self, engine: Engine, market: Market) -> Sequence["Measure"]:
         """What a side computes from the prices, where that is known without looking inside it."""
         return ()
 

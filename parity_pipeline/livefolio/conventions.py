@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from datetime import date
+from typing import TYPE_CHECKING
 
 import pandas as pd
 from msgspec.structs import replace
@@ -16,7 +17,6 @@ from parity_pipeline.compare.sides import Sides
 from parity_pipeline.compare.window import Window
 from parity_pipeline.conventions import Conventions
 from parity_pipeline.days import Days
-from parity_pipeline.diagnose.programs import Measure
 from parity_pipeline.engines.engine import Engine
 from parity_pipeline.engines.market import Market
 from parity_pipeline.livefolio import allowances
@@ -28,6 +28,9 @@ from parity_pipeline.livefolio.explain.revisions import account_of_revision
 from parity_pipeline.livefolio.running import evaluators
 from parity_pipeline.livefolio.sides import StandIn, StrategySide, V03Side, V04Side
 from parity_pipeline.prices.model import Prices
+
+if TYPE_CHECKING:
+    from parity_pipeline.diagnose.programs import Measure
 
 
 def conventions_for(old: Engine, new: Engine) -> Conventions:
@@ -87,7 +90,9 @@ class StrategyConventions(Conventions):
             new = describe_decision(side.decisions_behind(sides.new, sides), side, sides.market, position)
         return old, new
 
-    def known_measures(self, engine: Engine, market: Market) -> Sequence[Measure]:
+    def known_measures(self, engine: Engine, market: Market) -> Sequence["Measure"]:
+        from parity_pipeline.diagnose.programs import Measure
+
         if not isinstance(engine, StrategySide):
             return ()
         dates = pd.DatetimeIndex(market.timeline.dates.astype("datetime64[ns]"))

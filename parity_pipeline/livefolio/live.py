@@ -13,7 +13,6 @@ from parity_pipeline.compare.sides import Sides
 from parity_pipeline.compare.weights import compare_weights
 from parity_pipeline.compare.window import Window
 from parity_pipeline.days import Days
-from parity_pipeline.diagnose import diagnosis
 from parity_pipeline.engines.engine import Engine
 from parity_pipeline.engines.market import DateRange, Market
 from parity_pipeline.engines.recording.engine import RecordingEngine
@@ -64,6 +63,8 @@ class LiveHistory(Struct, frozen=True):
             settles = f"That settles `delay_applied` as {word}." if trial.agrees else "Neither `delay_applied` matches."
             sentences.append(settles)
         if trial.differences:
+            from parity_pipeline.diagnose import diagnosis
+
             remedies = self._remedies(file, strategy, settled, market, date_range)
             sides = Sides(
                 old_engine=self.recorded,

@@ -28,6 +28,7 @@ def test_leverage_cash_and_the_cutover():
     pair = diff(old, new, closes)["diff"]
     assert pair.impact.annual_return_old == pytest.approx(annual_return(old, closes), rel=1e-10)
     assert pair.cutover == {"QQQ": 0.5, "SPY?L=2": -0.5}
+    assert diff(old.assign(GLD=1.0, TLT=1e-9), old, closes)["diff"].cutover == {"GLD": -1.0}
 
 
 def test_a_pass_has_neither_and_a_waived_pair_both(prices):

@@ -1,7 +1,8 @@
+import pandas as pd
 import pytest
 
 from parity_pipeline import check
-from tests.support.build import PRICES, case, read_report, write_pair
+from tests.support.build import PRICES, case, read_report, write, write_pair
 
 WAIVER = {"reason": "known", "from": "2020-01-01", "to": "2026-12-31", "expires": "2030-01-01"}
 
@@ -72,3 +73,24 @@ def test_nothing_excuses_an_empty_comparison_or_a_late_start(prices):
 )
 def test_an_incomplete_waiver_is_an_error(prices, changes):
     assert "waivers[0]" in waived(prices, "band-weekly", **changes).error
+
+
+def test_a_schedule_waiver_excuses_only_the_dates_that_differ_inside_its_own(prices):
+    whole, early = (waived(prices, "freq-bi-monthly", cause="schedule", to=to) for to in ("2026-12-31", "2021-12-31"))
+    assert whole.waivers[0].dates == whole.waived_dates < 40
+    assert ("dates_agree" in early.failed_checks, 0 < early.waived_dates < 12) == (True, True)
+    assert waived(prices, "canonical", cause="schedule").waivers[0].status == "unused"
+    assert waived(prices, "band-weekly", as_of="2031-01-01").waivers[0].episode_count == 0
+
+
+def test_the_largest_gap_is_among_the_cells_that_stand():
+    old = pd.DataFrame(0.2, pd.bdate_range("2024-03-04", periods=10), ["A", "B", "C"])
+    new = old.copy()
+    new.iloc[1] += [0.5, 0.4, 0.3]
+    new.iloc[7] += [0.01, 0.03, 0.02]
+    old.to_csv("old.csv")
+    new.to_csv("new.csv")
+    waiver = "{ reason = 'known', from = 2024-03-04, to = 2024-03-08, expires = 2099-01-01 }"
+    write("parity.toml", f"[pair.p]\nold = 'old.csv'\nnew = 'new.csv'\nwaivers = [{waiver}]")
+    gap = check()["p"].largest_gap
+    assert (str(gap.date), gap.asset, gap.new) == ("2024-03-13", "B", pytest.approx(0.23))

@@ -54,6 +54,7 @@ def test_a_side_that_does_not_give_its_dates_is_not_said_to_agree_on_them():
 def test_a_row_must_lie_in_the_last_250_sessions(later, is_covered):
     once = DAILY[:1]
     assert ("not covered" not in failed(once, once, end=DATES[later])) == is_covered
+    assert ("not covered" not in failed(once, once, end=DATES[later], changes="new")) == is_covered
     assert failed(once, once, end=DATES[later], changes=["old", "new"]) == []
 
 
@@ -66,7 +67,12 @@ def test_and_in_the_first_250_of_a_range_that_was_given(first_row, is_covered):
 def test_a_row_on_a_closed_day_counts_for_the_next_session_or_on_request_the_one_before():
     by_calendar = MONTHLY[:-1].set_axis(MONTHLY.index[:-1] + pd.offsets.MonthEnd(0))
     assert "dates_agree" in failed(MONTHLY[:-1], by_calendar)
-    assert failed(MONTHLY[:-1], by_calendar, closed_days="previous") == []
+    pair = diff(MONTHLY[:-1], by_calendar, closed_days="previous")["diff"]
+    moved = (by_calendar.index != MONTHLY.index[:-1]).sum()
+    assert (pair.verdict, pair.notes) == (
+        "pass",
+        (f"new: rows dated on closed days count for {moved} of the sessions, first 2021-01-29",),
+    )
 
 
 def test_rows_that_never_take_effect_are_counted_unless_the_range_leaves_them_out(prices):
@@ -78,6 +84,7 @@ def test_rows_that_never_take_effect_are_counted_unless_the_range_leaves_them_ou
     assert "never" not in repr(diff(lambda closes: closes * 0 + 0.1, price_frame() * 0 + 0.1, prices, end="2025-01-02"))
     replaced = pd.concat([DAILY, pd.DataFrame({"SPY": 1.0, "IEF": 0.0}, pd.to_datetime(["2021-01-09"]))]).sort_index()
     assert "1 row never in effect" in repr(diff(DAILY, replaced, calendar="XNYS"))
+    assert "1 row never" in repr(diff(DAILY, replaced, calendar="XNYS", start="2021-01-11"))
     assert "never" not in repr(diff(DAILY, replaced, calendar="XNYS", start="2021-01-12"))
 
 

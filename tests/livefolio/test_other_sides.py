@@ -43,7 +43,9 @@ def test_the_allowances_come_from_the_strategy_and_not_from_the_engine_under_tes
 
 def test_what_a_recording_holds_before_the_prices_is_named_in_the_headline(prices):
     early = pd.concat([pd.DataFrame({"IEF": [1.0]}, pd.to_datetime(["2019-12-27"])), trend(price_frame())]).fillna(0)
-    assert "4 one-sided sessions left out as warm-up" in repr(diff(CANONICAL["v03"], early, prices))
+    assert diff(CANONICAL["v03"], early, prices)["diff"].clipped_sessions == 4
+    assert ", 4 one-sided sessions left out as warm-up" in repr(diff(CANONICAL["v03"], early, prices))
+    assert diff(CANONICAL["v03"], trend, prices)["diff"].clipped_sessions == 0
 
 
 @pytest.mark.parametrize("version", ["v03", "v04"])
