@@ -87,7 +87,7 @@ class Search:
         pattern = schedule.by_pattern_alone(self._found)
         if two is None:
             return Account("schedule", [pattern], is_by_pattern=True) if pattern else None
-        second = two.steps[1].cause
+        second = next((step.cause for step in two.steps if step.cause != two.cause), two.cause)
         # Two corrections that leave something may be a chance fit to two schedules. Drift never is.
         if pattern and two.left.cells and second != "drift":
             return Account("schedule", [pattern], is_by_pattern=True)
@@ -127,7 +127,8 @@ class Search:
 
     def _twos(self, hypotheses: Sequence[Hypothesis]) -> Iterator[Account]:
         found = self._found
-        for hypothesis in hypotheses:
+        # Leaving out a few cells comes last, since all the other corrections must then be tried afresh.
+        for hypothesis in sorted(hypotheses, key=lambda one: one in _PLAIN_FACTS):
             for first in () if hypothesis in _ONLY_LAST else self._tried(hypothesis, found):
                 if first.after.cell_count > _MOST_GROWTH * found.cell_count:
                     continue
