@@ -91,7 +91,7 @@ class _Mender:
         self._original, self._port = _sides(judged.pair)
         self._reader = PairReader(gate.settings)
         self._own_port = port_strategy(self._original.strategy)
-        self._refusals: list[str] = []
+        self._last_refusal = "no port was found that passes and can be proved"
 
     def fix(self, consent: Consent | None) -> Fix:
         if self._original.strategy.is_unsettled:
@@ -100,12 +100,12 @@ class _Mender:
         for candidate in self._candidates():
             if candidate.passes and _is_provable(candidate.judged.pair):
                 return self._exact(self._without_needless_edits(candidate))
-            if self._own_port.obstacles or _is_provable(candidate.judged.pair):
+            if (self._own_port.spec and self._own_port.obstacles) or _is_provable(candidate.judged.pair):
                 near.append(candidate)
         for candidate in near:
             if fix := self._nearest(candidate, consent):
                 return fix
-        return self._left(*self._obstacles(), *(_why_it_fails(near[-1].judged) if near else self._refusals))
+        return self._left(*self._obstacles(), *(_why_it_fails(near[-1].judged) if near else [self._last_refusal]))
 
     def _candidates(self) -> Iterator[_Candidate]:
         plan = plan_edits(self._original.strategy, self._port, self._judged.pair.tolerance)
@@ -125,7 +125,7 @@ class _Mender:
             source = with_port(self._source, change)
             return _Candidate(source, self._judge(source), plan)
         except InputError as error:
-            self._refusals = [f"the right port cannot be checked: {error}"]
+            self._last_refusal = f"the right port cannot be checked: {error}"
             return None
 
     def _judge(self, source: Source) -> Judged:
@@ -150,10 +150,8 @@ class _Mender:
             doubt = "its proof is unknown: no prices were found on which it fails"
             return self._left(doubt, f"to have it proved, {'; '.join(candidate.edits[:_MOST_EDITS_QUESTIONED])}")
         proof = self._prove(candidate.judged.pair)
-        idle = sum(use.status == "unused" for use in candidate.judged.waived.uses)
-        notes = (f"{idle:,} of its waivers now excuse nothing, and can be removed",) if idle else ()
         outcome: Outcome = "mended" if candidate.plan else "replaced"
-        return replace(self._written(candidate, candidate.source), outcome=outcome, proof=proof, notes=notes)
+        return replace(self._written(candidate, candidate.source), outcome=outcome, proof=proof)
 
     def _nearest(self, candidate: _Candidate, consent: Consent | None) -> Fix | None:
         """None if no waivers that we may write would make it pass."""
@@ -168,18 +166,20 @@ class _Mender:
             return None
         notes = self._obstacles() or ("the port is right, and no edit avoids its differences on these prices",)
         if consent:
-            return replace(self._written(candidate, source), outcome="nearest", waivers=tuple(waivers), notes=notes)
+            return replace(self._written(candidate, source, *notes), outcome="nearest", waivers=tuple(waivers))
         causes_named = ", ".join(dict.fromkeys(str(waiver.cause) for waiver in waivers))
         offer = f"the nearest port needs waivers for {causes_named}" if waivers else "the nearest port needs no waiver"
         diff = diff_of(self._source, candidate.source)
         return replace(self._found, outcome="offered", edits=candidate.edits, diff=diff, notes=(*notes, offer))
 
-    def _written(self, candidate: _Candidate, source: Source) -> Fix:
+    def _written(self, candidate: _Candidate, source: Source, *notes: str) -> Fix:
+        if idle := sum(use.status == "unused" for use in candidate.judged.waived.uses):
+            notes += (f"{idle:,} of its waivers now excuse nothing, and can be removed",)
         diff = diff_of(self._source, source)
-        return replace(self._found, verdict="pass", edits=candidate.edits, diff=diff, edited=source)
+        return replace(self._found, verdict="pass", edits=candidate.edits, notes=notes, diff=diff, edited=source)
 
     def _left(self, *notes: str) -> Fix:
-        return replace(self._found, notes=notes or ("no port was found that passes and can be proved",))
+        return replace(self._found, notes=notes)
 
     def _obstacles(self) -> tuple[str, ...]:
         obstacles = self._own_port.obstacles

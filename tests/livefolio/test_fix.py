@@ -152,6 +152,13 @@ def test_a_strategy_with_no_signal_is_mended(walk):
     assert mended(v03, v04, walk).port["rules"]["weights"] == {"us:QQQ": 0.35, "us:SPY": 0.65}
 
 
+def test_a_ladder_s_wrong_step_is_put_back(walk):
+    steps = [{"when": [signal(indicator("Price"), "<", 80 + n)], "hold": [[f"F{n}", 1]]} for n in range(30)]
+    v03 = {"rules": [*steps, {"hold": [["IEF", 1]]}]}
+    v04 = json.loads(json.dumps(literal_port(v03)).replace('"right": 100}', '"right": 100.4}'))
+    assert mended(v03, v04, walk).port == literal_port(v03)
+
+
 def test_a_held_id_outside_the_universe_is_listed(walk):
     v03 = rules([HOT], [TREND])
     v04 = literal_port(v03)

@@ -1,6 +1,7 @@
 """What `fix` and `port --write` do to files, and what they say."""
 
 import json
+import pickle
 import tomllib
 from datetime import timedelta
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 from parity_pipeline import InputError, check
 from parity_pipeline.api.fixing import fix
 from parity_pipeline.io import limits
+from parity_pipeline.parallel import Runner
 from parity_pipeline.tasks import fix as task
 from tests.support.build import PRICES, case, write, write_fleet, write_pair
 
@@ -180,3 +182,14 @@ def test_port_fills_in_the_lines_that_have_no_port(parity, prices):
     assert [old == new for old, new in zip(before, after, strict=True)] == [False, True, False, True, True]
     assert after[0].startswith(before[0][:-1])
     assert [pair.verdict for pair in check(fleet, prices).pairs] == ["pass", "error", "pass", "fail", "error"]
+
+
+def test_a_batch_and_its_results_can_travel_to_a_worker(prices, monkeypatch):
+    def far_away(self, *arguments):
+        work, shared, items = pickle.loads(pickle.dumps(arguments))
+        return pickle.loads(pickle.dumps(work(shared, items)))
+
+    pairs = [wrong(), case("offset")]
+    here = fix(pairs, prices, **WAIVED)
+    monkeypatch.setattr(Runner, "map", far_away)
+    assert fix(pairs, prices, **WAIVED) == here

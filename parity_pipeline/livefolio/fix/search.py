@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import partial
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -178,7 +179,7 @@ class _Search:
             copies = 1 if own in self._forms else self._copies[own]
             others = ((form, extra) for form, extra in self._forms.items() if form != own)
             costs = [((distance(own, form, self._features) + extra) / copies, form) for form, extra in others]
-            self._nearest[own] = heapq.nsmallest(_NEAREST_FORMS, costs, key=lambda option: option[0])
+            self._nearest[own] = heapq.nsmallest(_NEAREST_FORMS, costs, key=partial(_by_likeness, own))
         yield from self._nearest[own]
 
     def _size(self, node: Node) -> int:
@@ -186,3 +187,10 @@ class _Search:
             return leaf_size(node.allocation)
         self._effort.spend()
         return FORK_SIZE + self._size(node.then) + self._size(node.otherwise)
+
+
+def _by_likeness(own: Comparison, option: tuple[float, Comparison]) -> tuple[float, float]:
+    """The cheapest first and, among a ladder's steps, the nearest threshold."""
+    cost, form = option
+    operands = (own.left, form.left), (own.right, form.right)
+    return cost, sum(abs(has - needs) for has, needs in operands if isinstance(has, float) and isinstance(needs, float))
