@@ -1,6 +1,7 @@
 """The commands that look after a project and its prices."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -66,4 +67,6 @@ def ui(
 
     arguments, environment = dagster_command(load_settings(config).root, find_config(config), port)
     say("note", f"Starting Dagster at http://127.0.0.1:{port}")
+    # Dagster treats SIGTERM as it finds SIGINT, which a script's background job ignores.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
     os.execve(arguments[0], arguments, environment)

@@ -11,9 +11,8 @@ from urllib.request import urlopen
 def parity_ui():
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    server = subprocess.Popen(
-        ["parity", "ui", "--port", str(port)], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
+    in_the_background = ["sh", "-c", f"trap '' INT; exec parity ui --port {port}"]  # as a script's `&` starts it
+    server = subprocess.Popen(in_the_background, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     try:
         url, deadline = f"http://127.0.0.1:{port}", time.monotonic() + 90
         while time.monotonic() < deadline and server.poll() is None:
@@ -23,4 +22,7 @@ def parity_ui():
         yield url
     finally:
         server.terminate()
-        server.wait(60)
+        try:
+            server.wait(60)
+        finally:
+            server.kill()
