@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from parity_pipeline.diagnose.measures.inputs import words_from_inputs
 from parity_pipeline.diagnose.measures.matching import Matching, matching_of
 from parity_pipeline.diagnose.measures.pairing import Pairing
 from parity_pipeline.diagnose.measures.series import is_close
@@ -26,7 +27,7 @@ def find(inquiry: Inquiry) -> Finding | None:
 
 
 def _what_it_is(view: View, variable: Variable) -> str:
-    if words := view.words(variable):
+    if words := view.words(variable) or words_from_inputs(view, variable):
         return f"{located(variable)} is {words}."
     text = variable.origin.text
     symbol = f", for {variable.symbol}" if variable.symbol else ""

@@ -41,7 +41,9 @@ def _shared(matching: Matching) -> set[Variable]:
     for view in matching.views:
         for group in view.by_site.values():
             equal = [each for each in group if each in matching.equals and not each.is_price]
-            shared.update(equal if equal and not is_decision(view, equal[0]) else ())
+            if equal and not is_decision(view, equal[0]):
+                # What is a measure on one side is one on the other, however it was arrived at there.
+                shared.update(equal, *(matching.equals[each] for each in equal))
     for pairing in pairings(matching):
         if pairing.new in matching.equals.get(pairing.old, ()):
             return set()

@@ -97,15 +97,18 @@ class View:
         symbols = [each.symbol for each in taken] or self.inquiry.prices.columns.tolist()
         return list(dict.fromkeys(filter(None, [variable.symbol, *symbols[:_MOST_SYMBOLS_TRIED]])))
 
+    @property
+    def numbers(self) -> set[int]:
+        """The whole numbers in its code or its measures' names, among which periods are sought."""
+        if self.observation:
+            return set(self.observation.numbers)
+        words = " ".join(f"{each.name} {each.formula}" for each in self.program.measures)
+        digits = "".join(letter if letter.isdecimal() else " " for letter in words).split()
+        return {int(number) for number in digits if len(number) < 4}
+
     @cached_property
     def _recogniser(self) -> Recogniser:
-        if self.observation:
-            numbers = self.observation.numbers
-        else:
-            words = " ".join(f"{each.name} {each.formula}" for each in self.program.measures)
-            digits = "".join(letter if letter.isdecimal() else " " for letter in words).split()
-            numbers = [int(number) for number in digits if len(number) < 4]
-        return Recogniser(self.prices, set(numbers))
+        return Recogniser(self.prices, self.numbers)
 
 
 def view_of(inquiry: "Inquiry", side: "Side", rows: range) -> View | None:
