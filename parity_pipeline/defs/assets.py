@@ -10,6 +10,7 @@ from parity_pipeline.defs import checks, metadata, price_checks, values, verdict
 from parity_pipeline.defs.resources import Resources
 from parity_pipeline.defs.values import ClippedPairs, Features, Pairs, RawPriceSets, SideRuns
 from parity_pipeline.pairs.finding import read_pairs, start_functions
+from parity_pipeline.pipeline import Gate
 from parity_pipeline.report.output import write_reports
 from parity_pipeline.tasks.check import report_of
 from parity_pipeline.tasks.price_sets import ingest_sets, validate_sets
@@ -70,14 +71,14 @@ def build_assets(resources: Resources) -> list[dg.AssetsDefinition]:
     def v03_targets(context: dg.AssetExecutionContext, features: Features) -> dg.Output[SideRuns]:
         """The targets of each pair's old side, whatever its engine, over the whole range."""
         with resources.project(context).checking():
-            runs = resources.cluster(context).runner.map(values.run_old, features.gate, features.admitted)
+            runs = resources.cluster(context).runner.map(Gate.run_old, features.gate, features.admitted)
         return dg.Output(SideRuns(features.gate, runs), metadata=metadata.of_pairs(runs))
 
     @table()
     def v04_targets(context: dg.AssetExecutionContext, features: Features) -> dg.Output[SideRuns]:
         """The targets of each pair's new side, whatever its engine, over the whole range."""
         with resources.project(context).checking():
-            runs = resources.cluster(context).runner.map(values.run_new, features.gate, features.admitted)
+            runs = resources.cluster(context).runner.map(Gate.run_new, features.gate, features.admitted)
         return dg.Output(SideRuns(features.gate, runs), metadata=metadata.of_pairs(runs))
 
     @table()

@@ -1,6 +1,5 @@
 """What each asset hands to the next. Each value carries what came before it, so the graph is a chain."""
 
-import copyreg
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
@@ -9,7 +8,6 @@ from msgspec import Struct
 from parity_pipeline.admission import Admitted, PriceSets
 from parity_pipeline.calendars import XNYS, Calendar
 from parity_pipeline.compare.result import Checked
-from parity_pipeline.engines.market import Market
 from parity_pipeline.errors import InputError
 from parity_pipeline.judgement import Clipped
 from parity_pipeline.livefolio.features import FeatureTable
@@ -21,9 +19,6 @@ from parity_pipeline.pipeline import Gate, SideRun
 from parity_pipeline.prices.model import Closes, RawPrices
 from parity_pipeline.settings import Settings
 from parity_pipeline.tasks.check import episodes_told
-
-# Between the stages, a market travels to a worker with its pairs. The worker fills its own caches.
-copyreg.pickle(Market, lambda market: (Market, (market.prices, market.timeline, market.other_closes)))
 
 
 class RawPriceSets(Struct, frozen=True):
@@ -75,15 +70,6 @@ def admit(prices: PriceSets, pairs: Pairs, settings: Settings, values: Mapping[F
 
 def clip(old: SideRuns, new: SideRuns) -> ClippedPairs:
     return ClippedPairs(old.gate, old.gate.clip(old.runs, new.runs))
-
-
-# A worker imports this module to run these three, and so can send a market back.
-def run_old(gate: Gate, admitted: Sequence[Admitted | BadPair]) -> list[SideRun | BadPair]:
-    return gate.run_old(admitted)
-
-
-def run_new(gate: Gate, admitted: Sequence[Admitted | BadPair]) -> list[SideRun | BadPair]:
-    return gate.run_new(admitted)
 
 
 def conclude(gate: Gate, clipped: Sequence[Clipped | BadPair]) -> list[Checked]:

@@ -40,6 +40,10 @@ class Market:
         self.other_closes = other_closes
         self._shared: dict[Callable[[Market], Any], Any] = {}
 
+    def __reduce__(self) -> tuple[type["Market"], tuple[Prices, Timeline, OtherCloses | None]]:
+        """A worker gets the inputs and fills its own caches."""
+        return Market, (self.prices, self.timeline, self.other_closes)
+
     @property
     def calendar(self) -> Calendar:
         return self.prices.calendar

@@ -80,7 +80,8 @@ def test_a_schedule_waiver_excuses_only_the_dates_that_differ_inside_its_own(pri
     assert whole.waivers[0].dates == whole.waived_dates < 40
     assert ("dates_agree" in early.failed_checks, 0 < early.waived_dates < 12) == (True, True)
     assert waived(prices, "canonical", cause="schedule").waivers[0].status == "unused"
-    assert waived(prices, "band-weekly", as_of="2031-01-01").waivers[0].episode_count == 0
+    expired = waived(prices, "band-weekly", as_of="2031-01-01").waivers[0]
+    assert (expired.cells, expired.dates, expired.episode_count) == (0, 0, 0)
 
 
 def test_the_largest_gap_is_among_the_cells_that_stand():

@@ -20,7 +20,7 @@ def failed(old, new, *prices, **options):
 
 
 def test_a_hole_in_both_is_counted_and_in_one_fails():
-    holed = DAILY.drop(DATES[100:103])
+    holed = DAILY.drop(DATES[110:113])
     report = diff(holed, holed)
     assert (bool(report), report["diff"].sessions) == (True, len(DATES) - 3)
     assert "3 sessions missing from both sides" in repr(report)
@@ -44,6 +44,8 @@ def test_rows_are_rebalance_dates_from_when_both_have_held_something():
     assert failed(MONTHLY, MONTHLY.drop(MONTHLY.index[5])) == ["dates_agree"]
     warming = pd.concat([DAILY.iloc[[0, 7]] * 0, MONTHLY])
     assert failed(MONTHLY, warming) == []
+    assert diff(MONTHLY, warming)["diff"].removed.warmup == DATES.get_loc(MONTHLY.index[0])
+    assert failed(MONTHLY, warming[:2]) == ["weights_agree", "not_vacuous"]
 
 
 def test_a_side_that_does_not_give_its_dates_is_not_said_to_agree_on_them():
@@ -55,6 +57,7 @@ def test_a_row_must_lie_in_the_last_250_sessions(later, is_covered):
     once = DAILY[:1]
     assert ("not covered" not in failed(once, once, end=DATES[later])) == is_covered
     assert ("not covered" not in failed(once, once, end=DATES[later], changes="new")) == is_covered
+    assert is_covered or "the last before that is on 2021-01-04" in failed(once, once, end=DATES[later])
     assert failed(once, once, end=DATES[later], changes=["old", "new"]) == []
 
 
@@ -77,7 +80,7 @@ def test_a_row_on_a_closed_day_counts_for_the_next_session_or_on_request_the_one
 
 def test_rows_that_never_take_effect_are_counted_unless_the_range_leaves_them_out(prices):
     def weights(closes):
-        return pd.DataFrame({"SPY": 1.0}, closes.index.append(pd.to_datetime(["2026-05-04", "2026-05-05"])))
+        return pd.DataFrame({"SPY": 1.0}, closes.index.append(pd.to_datetime(["2026-05-04", "2030-05-06"])))
 
     assert "4 rows never in effect" in repr(diff(weights, weights, prices))
     assert "2 rows never in effect" in repr(diff(weights, weights, prices, end="2026-05-04"))
