@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from parity_pipeline import days
 from parity_pipeline.compare.result import Checked, Evidence
 from parity_pipeline.report import chart
-from parity_pipeline.report.packing import Parcel, batches, parcel
+from parity_pipeline.report.packing import Parcel, batches
 from parity_pipeline.report.ranking import has_changed
 from parity_pipeline.targets import Weights
 
 # A fleet with more sessions than this, over all its pairs, has whole curves only for its leading pairs.
-_FEW_SESSIONS, _LEADING_SESSIONS = 750_000, 80_000
+_FEW_SESSIONS, _LEADING_SESSIONS = 750_000, 40_000
 _BEFORE, _AFTER = 20, 10  # the others get this many sessions around the date that matters
 _MOST_CLOSEST_CALLS = 2_000  # pairs; in a larger fleet, working out every pass's indicators again is too slow
 _LEVELS, _CLOSE_UP_LEVELS = 60_000, 1_000  # at most, between a curve's lowest and highest value
@@ -57,7 +57,7 @@ def _curves(batch: Sequence[Checked], markets: chart.Markets, *, is_whole: bool)
     values = np.frombuffer(b"".join(excerpts), np.float64)
     lengths = np.array([len(excerpt) // values.itemsize for excerpt in excerpts], np.intp)
     scales, codes = _rounded(values, lengths, _LEVELS if is_whole else _CLOSE_UP_LEVELS)
-    return parcel(len(batch), {"isWhole": is_whole, "scales": scales, "pairs": entries}, [lengths, codes])
+    return Parcel(len(batch), {"isWhole": is_whole, "scales": scales, "pairs": entries}, [lengths, codes])
 
 
 def _close_up(checked: Checked, evidence: Evidence) -> slice:

@@ -11,22 +11,23 @@ from parity_pipeline.compare.result import Checked
 from parity_pipeline.report import chart, page_text, ranking, wording
 from parity_pipeline.report.command import Commands
 from parity_pipeline.report.curve_data import curve_parcels
-from parity_pipeline.report.packing import Parcel, Room, batches, parcel
+from parity_pipeline.report.overview import Overview
+from parity_pipeline.report.packing import Packer, Parcel, batches
 from parity_pipeline.report.result import Result
 from parity_pipeline.report.templating import render
 from parity_pipeline.report.weight_data import weight_parcels
 from parity_pipeline.report.wording import glossary
 
-DATA_BYTES = 9_500_000  # with the scripts and the first sections, a page stays under 10 MB
+DATA_BYTES = 9_750_000  # with the scripts and the first sections, a page stays under 10 MB
 
 _MOST_SECTIONS = 5  # written out, to be read without a script
-_PARCEL_EPISODES = 20_000
+_PARCEL_EPISODES = 20_000  # waived ones, which are all listed
+_MANY_SESSIONS = 20_000_000  # over all pairs; from here on, room is scarcer than time
 
 
-def render_html(report: Result, accounts: Sequence[wording.Account]) -> str:
+def render_html(report: Result, overview: Overview, accounts: Sequence[wording.Account]) -> str:
     """`accounts` are those of the report's pairs."""
-    order = sorted(range(len(accounts)), key=lambda place: ranking.rank(report.pairs[place]))
-    checked, accounts = [report.checked[place] for place in order], [accounts[place] for place in order]
+    checked, accounts = overview.ranked, [accounts[place] for place in overview.places]
     rows = [page_text.row(one.result) for one in checked]
     commands = Commands(report)
     written = [
@@ -37,7 +38,8 @@ def render_html(report: Result, accounts: Sequence[wording.Account]) -> str:
     return render(
         "report.html",
         report=report,
-        wording=wording,
+        overview=overview,
+        one_line=wording.one_line,
         glossary=glossary,
         version=__version__,
         marks={mark: marks[mark] for mark in glossary.MARKS if marks[mark]},
@@ -62,15 +64,15 @@ def _data(
     report: Result, checked: Sequence[Checked], rows: list[page_text.Row], sections: Iterator[Parcel], options: str
 ) -> Markup:
     """Every pair has a row. Words, then weights, then curves go to as many leading pairs as there is room for."""
-    table, markets = parcel(len(rows), rows), chart.Markets(report.prices)
-    room = Room(DATA_BYTES - table.size)
+    markets = chart.Markets(report.prices)
+    packer = Packer(DATA_BYTES, is_tight=sum([pair.sessions for pair in report.pairs]) > _MANY_SESSIONS)
     data = {
         "states": chart.STATES,
         "options": options,
-        "rows": table,
-        "sections": room.take(sections if len(rows) > 1 else ()),
-        "weights": room.take(weight_parcels(checked, markets)),
-        "curves": room.take(curve_parcels(checked, markets)),
+        "rows": packer.pack(Parcel(len(rows), rows)),
+        "sections": packer.pack_leading(sections if len(rows) > 1 else ()),
+        "weights": packer.pack_leading(weight_parcels(checked, markets)),
+        "curves": packer.pack_leading(curve_parcels(checked, markets)),
     }
     # Inside a script element only `<` can end the data early.
     return Markup(msgspec.json.encode(data).replace(b"<", b"\\u003c").decode())
@@ -79,6 +81,6 @@ def _data(
 def _section_parcels(
     checked: Sequence[Checked], accounts: Sequence[wording.Account], commands: Commands
 ) -> Iterator[Parcel]:
-    episodes = (len(one.result.episodes) + sum(use.episode_count for use in one.result.waivers) for one in checked)
-    for batch in batches(zip(checked, accounts, strict=True), episodes, _PARCEL_EPISODES):
-        yield parcel(len(batch), [page_text.section(one, account, commands.subject(one)) for one, account in batch])
+    episodes = (sum([use.episode_count for use in one.result.waivers]) if one.result.waivers else 0 for one in checked)
+    for batch in batches(list(zip(checked, accounts, strict=True)), episodes, _PARCEL_EPISODES):
+        yield Parcel(len(batch), [page_text.section(one, account, commands.subject(one)) for one, account in batch])

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 from parity_pipeline.report import wording
+from parity_pipeline.report.overview import Overview
 from parity_pipeline.report.result import Result
 from parity_pipeline.report.templating import render
 
 
-def render_junit(report: Result, accounts: Sequence[wording.Account]) -> bytes:
+def render_junit(report: Result, overview: Overview, accounts: Sequence[wording.Account]) -> bytes:
     """`accounts` are those of the report's pairs."""
     cases = [
-        (pair, account.outcome, "\n".join([*account.lines(), *account.cautions]))
+        (pair, pair.name, pair.verdict, account.outcome, "\n".join([*account.lines(), *account.cautions]))
         for pair, account in zip(report.pairs, accounts, strict=True)
     ]
-    headline, prices = wording.headline(report), wording.prices_used(report)
-    return render("junit.xml", report=report, headline=headline, prices=prices, cases=cases).encode()
+    return render("junit.xml", report=report, overview=overview, cases=cases).encode()

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from parity_pipeline.compare.result import Evidence, PairResult
 from parity_pipeline.io.text import printable
 from parity_pipeline.report import ranking, wording
+from parity_pipeline.report.overview import Overview, overview_of
 from parity_pipeline.report.result import Result
 
 # A comment on a pull request holds 65,536 characters.
@@ -13,18 +14,19 @@ _MOST_ROWS, _MOST_TOLD, _MOST_TOLD_LENGTH = 50, 10, 3500
 _HEADER = ("Pair", "Result", "Return a year", "Sessions", "Matched", "Mismatched", "Waived")
 
 
-def render_markdown(report: Result) -> str:
-    in_order = ranking.ranked(report.checked)
-    prices = wording.prices_used(report)
-    summary = [*([prices] if prices else []), *wording.totals(report), *([report.error] if report.error else [])]
-    blocks = [f"## {wording.headline(report)}"]
+def render_markdown(report: Result, overview: Overview | None = None) -> str:
+    overview = overview or overview_of(report)
+    in_order = overview.ranked
+    summary = [line for line in (overview.prices, *overview.totals, report.error) if line]
+    blocks = [f"## {overview.headline}"]
     blocks += [code_block(summary)] if summary else []
     if rows := [_row(one.result) for one in ranking.leading(in_order, _MOST_ROWS)]:
         blocks.append(table(_HEADER, rows))
     if len(in_order) > len(rows):
         blocks.append(f"{wording.counted(len(in_order) - len(rows), 'more pair')} in the HTML report.")
     blocks += [pair_section(one.result, one.evidence) for one in ranking.leading(in_order, _MOST_TOLD)]
-    if errors := [f"{pair.name}: {pair.error}" for one in in_order[_MOST_TOLD:] if (pair := one.result).error]:
+    untold = in_order[_MOST_TOLD:] if report.counts["error"] else []
+    if errors := [f"{one.result.name}: {one.result.error}" for one in untold if one.result.error]:
         blocks += ["### Could not be checked", code_block(errors[:_MOST_TOLD])]
     blocks += ["### Price warnings", code_block(report.price_warnings[:20])] if report.price_warnings else []
     return "\n\n".join(blocks) + "\n"

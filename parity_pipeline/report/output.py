@@ -10,6 +10,7 @@ from parity_pipeline.io import outputs
 from parity_pipeline.io.files import write_file
 from parity_pipeline.report import frames, wording
 from parity_pipeline.report.markdown import render_markdown
+from parity_pipeline.report.overview import overview_of
 from parity_pipeline.report.result import Result
 from parity_pipeline.settings import Settings
 
@@ -44,12 +45,13 @@ def render_reports(result: Result) -> dict[str, bytes]:
     from parity_pipeline.report.html import render_html  # these two load the template library
     from parity_pipeline.report.junit import render_junit
 
+    overview = overview_of(result)
     accounts = [wording.account(one.result, one.evidence) for one in result.checked]
     return {
         "report.json": result.to_json(),
-        "report.html": render_html(result, accounts).encode(),
-        "report.md": render_markdown(result).encode(),
-        "junit.xml": render_junit(result, accounts),
+        "report.html": render_html(result, overview, accounts).encode(),
+        "report.md": render_markdown(result, overview).encode(),
+        "junit.xml": render_junit(result, overview, accounts),
     }
 
 

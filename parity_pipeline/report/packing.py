@@ -11,66 +11,57 @@ from numpy.typing import NDArray
 
 T = TypeVar("T")
 
-_MOST_PAIRS = 250
-
-
-class Numbers(Struct, frozen=True):
-    """Whole numbers from 0 to 2**32. All their lowest bytes come first, then the next, which deflates far better."""
-
-    count: int
-    data: bytes
+_MOST_PAIRS = 500
+_QUICK, _TIGHT = 1, 6  # zlib's levels
 
 
 class Parcel(Struct, frozen=True):
     """Something about `count` pairs that follow each other on the page."""
 
     count: int
-    json: bytes
-    numbers: list[Numbers] = []
-
-    @property
-    def size(self) -> int:
-        """In the page, where bytes are written in base 64."""
-        return (len(self.json) + sum(len(one.data) for one in self.numbers)) * 4 // 3 + 50 * (1 + len(self.numbers))
+    content: object
+    numbers: Sequence[NDArray[Any]] = ()  # whole ones, from 0 to below 2**32
 
 
-def parcel(count: int, content: object, numbers: Sequence[NDArray[Any]] = ()) -> Parcel:
-    return Parcel(count, zlib.compress(msgspec.json.encode(content), 1), [_pack(array) for array in numbers])
+class Packer:
+    """Packs parcels as JSON, until the page is full."""
 
+    def __init__(self, room: int, *, is_tight: bool) -> None:
+        self._room, self._level = room, _TIGHT if is_tight else _QUICK
 
-def batches(items: Iterable[T], sizes: Iterable[int], most: int) -> Iterator[list[T]]:
-    """Each ends once its items' sizes reach `most`, so that a parcel is always a small part of the page."""
-    batch: list[T] = []
-    total = 0
-    for item, size in zip(items, sizes, strict=True):
-        batch.append(item)
-        total += size
-        if total >= most or len(batch) == _MOST_PAIRS:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
+    def pack(self, parcel: Parcel) -> msgspec.Raw:
+        """Whether it fits or not."""
+        numbers = [
+            {"count": len(array), "data": zlib.compress(_planes(array), self._level)} for array in parcel.numbers
+        ]
+        content = zlib.compress(msgspec.json.encode(parcel.content), self._level)
+        packed = msgspec.json.encode({"count": parcel.count, "json": content, "numbers": numbers})
+        self._room -= len(packed) + 1
+        return msgspec.Raw(packed)
 
-
-class Room:
-    """The bytes that the page has left."""
-
-    def __init__(self, size: int) -> None:
-        self._left = size
-
-    def take(self, parcels: Iterable[Parcel]) -> list[Parcel]:
+    def pack_leading(self, parcels: Iterable[Parcel]) -> list[msgspec.Raw]:
         """As many of the first as fit. The rest are never made."""
         taken = []
-        for one in parcels:
-            if one.size > self._left:
+        for parcel in parcels:
+            packed = self.pack(parcel)
+            if self._room < 0:
+                self._room += len(packed) + 1
                 break
-            self._left -= one.size
-            taken.append(one)
+            taken.append(packed)
         return taken
 
 
-def _pack(array: NDArray[Any]) -> Numbers:
+def batches(items: Sequence[T], sizes: Iterable[int], most: int) -> Iterator[Sequence[T]]:
+    """Each ends once its items' sizes reach `most`, so that a parcel is always a small part of the page."""
+    start = total = 0
+    for stop, size in enumerate(sizes, 1):
+        total += size
+        if total >= most or stop - start == _MOST_PAIRS or stop == len(items):
+            yield items[start:stop]
+            start, total = stop, 0
+
+
+def _planes(array: NDArray[Any]) -> bytes:
+    """Every number's lowest byte, then every one's next, which deflates far better."""
     kind = np.min_scalar_type(array.max(initial=0)).newbyteorder("<")
-    planes = array.astype(kind).view(np.uint8).reshape(-1, kind.itemsize).T
-    deflater = zlib.compressobj(1, strategy=zlib.Z_RLE)
-    return Numbers(len(array), deflater.compress(planes.tobytes()) + deflater.flush())
+    return array.astype(kind).view(np.uint8).reshape(-1, kind.itemsize).T.tobytes()

@@ -40,7 +40,6 @@ class Section(Struct, frozen=True, gc=False, array_like=True):
     below: list[Block]
     repeats: list[Block]  # episodes that repeat an earlier one's cause and edit
     subject: str | None  # of its `parity explain` command
-    sha256: str | None
 
 
 def row(pair: PairResult) -> Row:
@@ -86,7 +85,7 @@ def section(checked: Checked, account: wording.Account, subject: str | None) -> 
         above.append(("caution", "", [f"Warning: {caution}" for caution in account.cautions]))
     if account.facts:
         below.append(("facts", "What was compared", account.facts))
-    return Section(account.outcome, above, below, repeats, subject, pair.sha256)
+    return Section(account.outcome, above, below, repeats, subject)
 
 
 def _episode(episode: Episode) -> Block:

@@ -1,6 +1,7 @@
 """The order in which a fleet's pairs deserve attention."""
 
 from collections.abc import Sequence
+from itertools import islice
 
 from parity_pipeline.compare.result import Checked, PairResult
 
@@ -17,12 +18,12 @@ def needs_attention(pair: PairResult) -> bool:
     return has_changed(pair) or pair.verdict == "error" or pair.proof in _PROOF_ORDER
 
 
-def ranked(checked: Sequence[Checked]) -> list[Checked]:
+def places(pairs: Sequence[PairResult]) -> list[int]:
     """Failed and waived pairs by impact, so that the owners who would notice lead. Then errors, then other passes."""
-    return sorted(checked, key=lambda one: rank(one.result))
+    return sorted(range(len(pairs)), key=[_rank(pair) for pair in pairs].__getitem__)
 
 
-def rank(pair: PairResult) -> tuple[float, ...]:
+def _rank(pair: PairResult) -> tuple[float, ...]:
     """The change in return decides, and then what switching would trade. An unknown return counts as no change."""
     if not has_changed(pair):
         return (1 if pair.error else _PROOF_ORDER.get(pair.proof or "", 4),)
@@ -32,5 +33,5 @@ def rank(pair: PairResult) -> tuple[float, ...]:
 
 def leading(in_order: Sequence[Checked], most: int) -> list[Checked]:
     """The first `most`, and the first few failures too: waived passes must not crowd out what fails the run."""
-    failures = [place for place, one in enumerate(in_order) if one.result.verdict == "fail"][:_LEAST_FAILURES]
+    failures = islice((place for place, one in enumerate(in_order) if one.result.verdict == "fail"), _LEAST_FAILURES)
     return [*in_order[:most], *(in_order[place] for place in failures if place >= most)]

@@ -40,7 +40,7 @@ def plain_text(report: Result) -> str:
 
 def _pairs(report: Result, is_small: bool, everything: bool) -> Iterator[tuple[Tone, str]]:
     worth_telling = [one for one in report.checked if one.evidence and (is_small or ranking.has_changed(one.result))]
-    in_order = ranking.ranked(worth_telling)
+    in_order = [worth_telling[place] for place in ranking.places([one.result for one in worth_telling])]
     shown = in_order if everything else ranking.leading(in_order, _MOST_SHOWN)
     for one in shown:
         account = wording.account(one.result, one.evidence, everything=everything)

@@ -9,13 +9,14 @@ from operator import and_
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from parity_pipeline.calendars import Timeline
 from parity_pipeline.compare.result import Checked, Evidence
 from parity_pipeline.days import Days
 from parity_pipeline.report import chart
-from parity_pipeline.report.packing import Parcel, batches, parcel
+from parity_pipeline.report.packing import Parcel, batches
 from parity_pipeline.report.ranking import has_changed
 from parity_pipeline.targets import Allocations, Rows
 
@@ -61,12 +62,12 @@ def _weights(batch: Sequence[Checked], markets: chart.Markets) -> Parcel:
     )
     old_rows, old_names, old_cells = _in_order_of_use(old_tables, pairs, old_rows)
     new_rows, new_names, new_cells = _in_order_of_use(new_tables, pairs, new_rows)
-    # A row is mostly the other side's, and the one before last, so these differences are mostly zeros.
-    new_rows ^= old_rows
-    old_rows[2:] ^= old_rows[:-2].copy()
+    # A pair moves among a few kinds of stretch, in patterns that deflate well as one series.
+    shape = [int(column.max(initial=0)) + 1 for column in (states, old_rows, new_rows)]
+    kinds, distinct = pd.factorize(np.ravel_multi_index((states, old_rows, new_rows), shape))
     gaps = [np.diff(timeline.dates.view(np.int64), prepend=0).tolist() for timeline in timelines]
     content = {"dayGaps": gaps, "names": [old_names, new_names], "pairs": entries}
-    return parcel(len(batch), content, [lengths, states, old_rows, new_rows, *old_cells, *new_cells])
+    return Parcel(len(batch), content, [lengths, kinds, *np.unravel_index(distinct, shape), *old_cells, *new_cells])
 
 
 def _narrowed(table: Allocations, assets: tuple[str, ...]) -> Allocations:
@@ -119,7 +120,7 @@ def _in_order_of_use(tables: Sequence[Allocations], pairs: Rows, rows: Rows) -> 
     Returns the stretches' new rows, the assets' names, and the rows in that order: how many assets each holds,
     then each of those assets' place among the names, then each one's weight in single precision.
     """
-    heights, widths = np.array([table.weights.shape for table in tables], np.intp).reshape(-1, 2).T
+    heights, widths = (np.array([table.weights.shape[axis] for table in tables], np.intp) for axis in (0, 1))
     rows = (heights.cumsum() - heights)[pairs] + rows  # among all the tables' rows
     first_use = np.full(heights.sum(), len(rows))
     np.minimum.at(first_use, rows, np.arange(len(rows)))
@@ -134,10 +135,9 @@ def _in_order_of_use(tables: Sequence[Allocations], pairs: Rows, rows: Rows) -> 
     every_weight = np.concatenate([np.empty(0), *(table.weights for table in tables)], axis=None)
     weights = every_weight[(row_widths.cumsum() - row_widths)[order][row_of] + column_of]
     is_held = weights != 0
-    every_name = np.array([asset for table in tables for asset in table.assets], str)
-    all_names, places = np.unique(every_name, return_inverse=True)
-    held = places[(widths.cumsum() - widths)[table_of][row_of] + column_of][is_held]
-    used, held = np.unique(held, return_inverse=True)
+    every_name = np.array([asset for table in tables for asset in table.assets], object)
+    places, names = pd.factorize(every_name)
+    held, used = pd.factorize(places[(widths.cumsum() - widths)[table_of][row_of] + column_of][is_held])
     counts = np.bincount(row_of[is_held], minlength=len(order))
     cells = [counts, held, weights[is_held].astype(np.float32).view(np.uint32)]
-    return renumbered[rows], all_names[used].tolist(), cells
+    return renumbered[rows], names[used].tolist(), cells

@@ -3,9 +3,9 @@
 <testsuites {{ counts }}>
   <testsuite {{ counts }} name="parity">
     <properties>
-      <property name="headline" value="{{ headline }}" />
-      {% if prices %}
-      <property name="prices" value="{{ prices }}" />
+      <property name="headline" value="{{ overview.headline }}" />
+      {% if overview.prices %}
+      <property name="prices" value="{{ overview.prices }}" />
       {% endif %}
     </properties>
     {% if report.error %}{# an empty suite would show as green #}
@@ -13,11 +13,11 @@
       <error message="{{ report.error }}">{{ report.error }}</error>
     </testcase>
     {% endif %}
-    {% for pair, outcome, text in cases %}
-    <testcase classname="parity" name="{{ pair.name }}">
-      {% if pair.verdict == "pass" %}
+    {% for pair, name, verdict, outcome, text in cases %}
+    <testcase classname="parity" name="{{ name }}">
+      {% if verdict == "pass" %}
       <system-out>{{ text }}</system-out>
-      {% elif pair.error %}
+      {% elif verdict == "error" %}
       <error message="{{ pair.error }}" type="error">{{ text }}</error>
       {% else %}
       <failure message="{{ outcome }}" type="{{ pair.cause or "fail" }}">{{ text }}</failure>

@@ -50,7 +50,7 @@ async function pairSection(row, place) {
   const made = element("div", { className: "pair" });
   made.append(element("h2", { className: row.verdict }, element("bdi", {}, row.shownName), ` ${section?.outcome ?? ""}`));
   if (!section) made.append(note(`${NO_ROOM} this pair's explanation; report.json has it, and so does parity explain.`));
-  const { above = [], below = [], repeats = [], subject, sha256 } = section ?? {};
+  const { above = [], below = [], repeats = [], subject } = section ?? {};
   const charts = element("div");
   made.append(...above.map(block), charts);
   if (row.verdict !== "error") await drawCharts(charts, place);
@@ -58,7 +58,6 @@ async function pairSection(row, place) {
   made.append(...below.map(block));
   const command = `parity explain ${subject} ${DATA.options}`.trim();
   if (subject) made.append(block(["command", "To explain every episode, from the folder where this report was made", [command]]));
-  if (sha256) made.append(block(["faint", "", [`SHA-256 of the pair: ${sha256}`]]));
   return made;
 }
 

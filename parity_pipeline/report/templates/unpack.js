@@ -26,8 +26,8 @@ async function entryOf(parcels, place, read) {
 
 const sectionOf = (place) =>
   entryOf(DATA.sections, place, (index, sections) => {
-    const [outcome, above, below, repeats, subject, sha256] = sections[index];
-    return { outcome, above, below, repeats, subject, sha256 };
+    const [outcome, above, below, repeats, subject] = sections[index];
+    return { outcome, above, below, repeats, subject };
   });
 
 const weightsOf = (place) => entryOf(DATA.weights, place, readWeights);
@@ -45,11 +45,9 @@ function readRows(names, counts, places, weightBits) {
   return Array.from(counts, (count) => new Map(Array.from({ length: count }, () => [names[places[cell]], weights[cell++]])));
 }
 
-function readWeights(index, { dayGaps, names, pairs }, lengths, stateCodes, oldChanges, newChanges, ...cells) {
+function readWeights(index, { dayGaps, names, pairs }, lengths, kinds, stateOfKind, oldOfKind, newOfKind, ...cells) {
   if (!pairs[index]) return null;
-  const oldRows = oldChanges.slice();
-  for (let at = 2; at < oldRows.length; at++) oldRows[at] ^= oldRows[at - 2];
-  const rows = [oldRows, newChanges.map((change, at) => change ^ oldRows[at])];
+  const rows = [oldOfKind, newOfKind].map((rowOfKind) => kinds.map((kind) => rowOfKind[kind]));
 
   // Each pair's stretches and rows follow those of the pairs before it.
   let [stretch, firstStretch, firstRows, rowsSoFar] = [0, 0, [], [0, 0]];
@@ -69,7 +67,7 @@ function readWeights(index, { dayGaps, names, pairs }, lengths, stateCodes, oldC
     assets.map((asset) => stretchOfSession.map((at) => table[rows[side][at]].get(asset) ?? 0)),
   );
   const allTimes = runningTotals(dayGaps[timeline]).map((day) => day * SECONDS_A_DAY);
-  const states = stretchOfSession.map((at) => DATA.states[stateCodes[at]]);
+  const states = stretchOfSession.map((at) => DATA.states[stateOfKind[kinds[at]]]);
   return { sides, assets, choice, old, new: now, states, allTimes, times: allTimes.slice(start, stop) };
 }
 

@@ -27,7 +27,7 @@ def changes(pair: PairResult) -> list[str]:
         before, after = impact.annual_return_old, impact.annual_return_new
         lines.append(f"Return a year, before costs: {before:.2%} for {old}, {after:.2%} for {new} ({_change(impact)})")
     if pair.cutover:
-        lines.append(f"Switching on {pair.compare_to} would trade {listed(_trades(pair.cutover, '+', '-'))}")
+        lines.append(f"Switching on {day(pair.compare_to)} would trade {listed(_trades(pair.cutover, '+', '-'))}")
     elif pair.compare_to and differs(pair):
         lines.append(f"They agree on {day(pair.compare_to)}, so switching then would trade nothing")
     return lines
@@ -78,14 +78,14 @@ def _cost(pair: PairResult) -> str:
     years = (pair.sessions + pair.skipped_sessions - 1) / SESSIONS_A_YEAR
     return (
         f"{old} would have returned {before:.2%} a year, and {new} {after:.2%} ({_change(impact)}). "
-        f"From {pair.compare_from} to {pair.compare_to}, {_STAKE:,} would have become "
+        f"From {day(pair.compare_from)} to {day(pair.compare_to)}, {_STAKE:,} would have become "
         f"{_STAKE * (1 + before) ** years:,.0f} with {old} and {_STAKE * (1 + after) ** years:,.0f} with {new}, "
         "before trading costs and with no interest on cash."
     )
 
 
 def _today(pair: PairResult) -> str:
-    when = f"On {pair.compare_to}, the last day compared,"
+    when = f"On {day(pair.compare_to)}, the last day compared,"
     if not pair.cutover:
         return f"Yes. {when} they ask for the same weights, so switching would trade nothing."
     trades = listed(_trades(pair.cutover, "buy ", "sell "))

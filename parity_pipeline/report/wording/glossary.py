@@ -66,7 +66,7 @@ MARKS = {
 
 def for_report(pairs: Sequence[PairResult], marks: Collection[str]) -> dict[str, dict[str, str]]:
     """By heading: the terms and checks, and those marks and causes that the report has."""
-    met = {str(pair.cause) for pair in pairs} | {episode.cause for pair in pairs for episode in pair.episodes}
+    met = {pair.cause or "" for pair in pairs} | {episode.cause for pair in pairs for episode in pair.episodes}
     met |= {cause for pair in pairs for use in pair.waivers for cause in use.causes}
     groups: dict[str, dict[str, str]] = {
         "Terms": TERMS,

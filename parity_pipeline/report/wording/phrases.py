@@ -7,7 +7,7 @@ from functools import lru_cache
 from parity_pipeline.assets import MOST_NAMED
 from parity_pipeline.compare.episodes import Episode
 
-day = lru_cache(16_384)(date.isoformat)  # a fleet names the same dates and counts many times
+day = lru_cache(16_384)(str)  # a fleet names the same dates and counts many times
 
 
 @lru_cache(16_384)
