@@ -69,6 +69,15 @@ def test_the_pairs_of_a_project_elsewhere(parity):
     assert len(shown_commands()) == 2
 
 
+def test_settings_under_another_name(parity):
+    write("parity.toml", "to = 2025-01-31")
+    write("ci.toml", "from = 2022-01-03\ntolerance = 0.001")
+    fleet = write_fleet("fleet.jsonl", [case("band-weekly") | {"from": None}])
+    parity("check", fleet, "--config", "ci.toml", "--prices", "my prices", "--out", "out")
+    assert "--config ci.toml" in shown_commands()[0]
+    assert_repeats(parity, *shown_commands())
+
+
 def test_two_recordings_with_one_file_name(parity):
     write("a/targets.csv", "date,SPY,my note\n2024-01-06,1,5\n2024-01-08,0.5,5\n")
     write("b/targets.csv", "date,S&P\n2024-01-06,1\n2024-01-07,1\n2024-01-08,0.6\n")

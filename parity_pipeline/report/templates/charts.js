@@ -36,6 +36,8 @@ function dateTicks(plot, times, axis, space, step) {
   return times.map((time) => (time % SECONDS_A_DAY ? "" : dateOf(time).slice(0, length)));
 }
 
+const tickSpace = (plot, axis, min, max) => (max - min > 1500 * SECONDS_A_DAY ? 40 : 84) + plot.width / 25;
+
 function swatch(line) {
   const made = element("span", { className: "swatch" });
   made.style.borderTop = `${Math.max(line.width, 2)}px ${line.dash ? "dashed" : "solid"} ${line.stroke}`;
@@ -67,7 +69,7 @@ class ChartGroup {
       cursor: { y: false, points: { show: false }, sync: isCloseUp ? {} : { key: this.key } },
       scales: { x: { range: (plot, min, max) => [min, Math.max(max, min + SECONDS_A_DAY)] }, y: scale },
       axes: [
-        { ...look, space: 84, size: hasDates ? AXIS_HEIGHT : 0, values: hasDates ? dateTicks : () => [] },
+        { ...look, space: tickSpace, size: hasDates ? AXIS_HEIGHT : 0, values: hasDates ? dateTicks : () => [] },
         { ...look, size: 58, ...axis },
       ],
       series: [{}, ...lines.map(({ values, ...line }) => ({ ...line, points: { show: times.length < 2 } }))],

@@ -66,12 +66,12 @@ MARKS = {
 
 def for_report(pairs: Sequence[PairResult], marks: Collection[str]) -> dict[str, dict[str, str]]:
     """By heading: the terms and checks, and those marks and causes that the report has."""
-    met = {pair.cause or "" for pair in pairs} | {episode.cause for pair in pairs for episode in pair.episodes}
-    met |= {cause for pair in pairs for use in pair.waivers for cause in use.causes}
+    met = {pair.cause for pair in pairs} | {episode.cause for pair in pairs for episode in pair.episodes}
+    excused = {cause for pair in pairs for use in pair.waivers for cause in use.causes}
     groups: dict[str, dict[str, str]] = {
         "Terms": TERMS,
         "Checks, and when they hold": CHECKS,
-        "Causes": {cause: f"{meaning}." for cause, meaning in CAUSES.items() if cause in met},
+        "Causes": {cause: f"{meaning}." for cause, meaning in CAUSES.items() if cause in met or cause in excused},
         "Marks in the table": {mark: MARKS[mark] for mark in marks if len(pairs) > 1},
     }
     return {heading: words for heading, words in groups.items() if words}
