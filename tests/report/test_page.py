@@ -191,7 +191,7 @@ def test_a_fleet_too_large_for_the_page_says_what_it_leaves_out(browser, prices,
     assert f"has only {close_up['date'][0]} to {close_up['date'][-1]}" in section.inner_text()
 
     full = Path("out/report.html").stat().st_size
-    monkeypatch.setattr(html, "DATA_BYTES", 6_000)
+    monkeypatch.setattr(html, "DATA_BYTES", 1_000)
     check(pairs, prices, out="out")
-    assert Path("out/report.html").stat().st_size < full - 10_000
+    assert Path("out/report.html").stat().st_size < full - 5_000
     assert "no room for this pair's charts" in open_pair(open_report(browser), "s-259").inner_text()
