@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 import pandas as pd
 from msgspec import Struct
+from msgspec.structs import replace
 
 from parity_pipeline.causes import Cause
 from parity_pipeline.compare.checks import Check
@@ -37,9 +38,8 @@ class Find(Struct, frozen=True, kw_only=True):
 
     def to_frame(self) -> pd.DataFrame:
         """A column of closes for each symbol, as `diff` takes them."""
-        table = pd.read_csv(
-            io.BytesIO(self.prices), converters={"symbol": str}, parse_dates=["date"], float_precision="round_trip"
-        )
+        # pandas 2 does not parse floats to the last bit, which a tie needs.
+        table = pd.read_csv(io.BytesIO(self.prices), converters={"symbol": str, "close": float}, parse_dates=["date"])
         return table.pivot(index="date", columns="symbol", values="close").rename_axis(columns=None)
 
     def __repr__(self) -> str:
@@ -124,7 +124,9 @@ class FuzzResult:
             also = f", and {found:,} had a difference" if found else ""
             return f"ERROR: {errors:,} of {pairs} could not be tried{also}"
         if found:
-            return f"FOUND: a difference in {found:,} of {pairs} (seed {self.seed})"
+            return (
+                f"FAIL: found prices on which {found:,} of {pairs} differ{'s' if found == 1 else ''} (seed {self.seed})"
+            )
         return f"NOTHING FOUND in {histories} for {pairs} (seed {self.seed}). Other prices may still part the sides."
 
     def _details(self, pair: FuzzedPair) -> Iterator[tuple[Tone, str]]:
@@ -183,10 +185,10 @@ def _with_paths(pair: FuzzedPair, stems: Counterexamples) -> FuzzedPair:
     if not (pair.find or pair.tie):
         return pair
     stem = f"{_FOLDER}/{Path(stems.add(pair.name, b'')).stem}"
-    return msgspec.structs.replace(
+    return replace(
         pair,
-        find=pair.find and msgspec.structs.replace(pair.find, path=stem + _FIND),
-        tie=pair.tie and msgspec.structs.replace(pair.tie, path=stem + _TIE),
+        find=pair.find and replace(pair.find, path=stem + _FIND),
+        tie=pair.tie and replace(pair.tie, path=stem + _TIE),
     )
 
 
