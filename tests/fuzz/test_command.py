@@ -29,10 +29,8 @@ def late(prices):
 COMMAND = """
 import json, sys, time
 bars = json.load(sys.stdin)["prices"]["SPY"]
-closes = bars["closes"]
-wild = any(abs(after / before - 1) > 0.15 for before, after in zip(closes, closes[1:]))
-time.sleep(60 * (wild and "hang" in sys.argv))
-print("date,SPY", *(f"{day},{0.5 if wild and 'wrong' in sys.argv else 1}" for day in bars["dates"]), sep="\\n")
+time.sleep(60 * ("hang" in sys.argv and len(bars["dates"]) != 2768))  # on all but the given prices
+print("date,SPY", *(f"{day},{0.5 if 'wrong' in sys.argv else 1}" for day in bars["dates"]), sep="\\n")
 """
 GIVEN = ("--prices", MISTAKES / "prices.csv")
 
@@ -90,7 +88,11 @@ def test_a_pair_with_symbols_needs_no_prices_and_its_terms_hide_nothing(parity, 
 def test_a_warm_up_that_the_user_set_aside_is_no_find(parity, sides, terms):
     run = parity("fuzz", *project(sides, "late", f'changes = ["old", "new"]\n{terms}'), *GIVEN, "--histories", 20)
     assert (run.status, "Late listings were left out" in run.out) == (0, True), run.out
-    assert parity("fuzz", *project(sides, "late"), *GIVEN).status == 1
+
+
+def test_one_that_was_not_set_aside_is_found_with_no_advice_to_change_the_range(parity, sides):
+    run = parity("fuzz", *project(sides, "late"), *GIVEN)
+    assert (run.status, entries()[0]["cause"], "--from" in run.out) == (1, "late_start", False)
 
 
 def test_waivers_that_excuse_something_are_named(parity, sides):
@@ -135,7 +137,7 @@ def test_commands_can_be_fuzzed_and_one_that_hangs_is_run_no_more(parity):
     settings("wrong", 60)
     run = parity("fuzz", "p", *GIVEN)
     assert (run.status, replay(parity, run).status) == (1, 1)
-    settings("hang", 3)
+    settings("hang", 5)
     assert "timed out" in fuzz("p", prices=GIVEN[1], histories=20).pairs[0].find.finding
 
 

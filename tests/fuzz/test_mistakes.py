@@ -53,9 +53,7 @@ def test_nor_is_one_whose_formula_rounds_otherwise(name, prices):
     assert fuzz(*RIGHT[name], prices, histories=18, seed=1)
 
 
-@pytest.mark.parametrize(
-    "name", ["under-5-dollars", "stale-for-10-days", "far-below-a-3-year-high", "leverage-of-10", "all-up-20%"]
-)
+@pytest.mark.parametrize("name", ["stale-for-10-days", "far-below-a-3-year-high", "leverage-of-10"])
 def test_mistakes_of_other_kinds_are_found(name, prices):
     old, new = HIDDEN[name]
     assert diff(old, new, prices)

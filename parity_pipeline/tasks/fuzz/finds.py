@@ -1,5 +1,6 @@
 """From the history on which two sides differed to a find: its cause, and a small file that replays it."""
 
+import re
 from collections.abc import Sequence
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from parity_pipeline.fuzzing.shrinking import shrink
 from parity_pipeline.tasks.fuzz.judging import GateJudge, counted_checks
 from parity_pipeline.tasks.fuzz.results import Find
 
+_RANGE_ADVICE = re.compile(r"(\n|; )[^\n;]*--(from|to) \d{4}-[^\n]*")
 _NOT_REPEATABLE = "The sides differed on these prices and then did not: one of them is not repeatable."
 
 
@@ -41,4 +43,6 @@ def _find_of(fuzzer: Fuzzer, attempt: Attempt) -> Find:
         return replace(find, finding=f"Only the {trial.side} side gives an error: {trial.reason}")
     result = judge.explain(history)  # not the shrunk one, since one date fits any correction
     checks = tuple(counted_checks(result.failed_checks))
-    return replace(find, failed_checks=checks, cause=result.cause, finding=result.finding or result.error or "")
+    # Another range would hide the difference on these made-up prices alone.
+    finding = _RANGE_ADVICE.sub("", result.finding or result.error or "")
+    return replace(find, failed_checks=checks, cause=result.cause, finding=finding)

@@ -6,6 +6,8 @@ from functools import partial
 from msgspec import Struct
 
 from parity_pipeline.admission import PriceSets
+from parity_pipeline.engines.function.engine import FunctionEngine
+from parity_pipeline.engines.function.local import LocalFunction
 from parity_pipeline.errors import InputError
 from parity_pipeline.fuzzing.fuzzer import PILOT, Fuzzer
 from parity_pipeline.fuzzing.search import Attempt, Search
@@ -109,7 +111,9 @@ def _search(job: _Job, pair: Pair, runner: Runner, show: Callable[[int], None]) 
     def shrunk(attempt: Attempt | None) -> Find | None:
         if attempt is None:
             return None
-        return runner.map(finds_of, pilot if attempt is first else fuzzer, [attempt])[0]
+        # A copy of a callable may have lost its source, which the finding cites.
+        place = Runner() if _has_callable(pair) else runner
+        return place.map(finds_of, pilot if attempt is first else fuzzer, [attempt])[0]
 
     return FuzzedPair(
         name=pair.name,
@@ -119,6 +123,11 @@ def _search(job: _Job, pair: Pair, runner: Runner, show: Callable[[int], None]) 
         untested=search.untested,
         notes=tuple(_notes(search)),
     )
+
+
+def _has_callable(pair: Pair) -> bool:
+    sides = pair.old, pair.new
+    return any(isinstance(side, FunctionEngine) and isinstance(side.function, LocalFunction) for side in sides)
 
 
 def _attempts(fuzzer: Fuzzer, runner: Runner, search: Search) -> Iterator[Attempt]:
