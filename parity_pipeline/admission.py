@@ -6,10 +6,12 @@ from functools import lru_cache
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from parity_pipeline import sample
 from parity_pipeline.calendars import Calendar, Dates, Timeline
 from parity_pipeline.engines.market import DateRange, Market, OtherCloses
+from parity_pipeline.engines.program import ProgramEngine
 from parity_pipeline.engines.recording.engine import RecordingEngine
 from parity_pipeline.engines.recording.placing import effective_positions, has_daily_rows
 from parity_pipeline.errors import InputError
@@ -20,6 +22,11 @@ from parity_pipeline.settings import Accepted
 
 # Some rules ask which period the session after the last one falls in, and a holiday can last ten days.
 _MARGIN = timedelta(20)
+_LONGEST_HOLIDAY = np.timedelta64(12, "D")  # from one session to the next
+_OWN_DATES = (
+    "Compared on their own dates, as a daily side has rows on days when XNYS was closed. "
+    "Name the market's sessions with --calendar, as in --calendar XNYS"
+)
 
 
 class PriceSets(Struct, frozen=True):
@@ -48,10 +55,16 @@ class Admission:
     def admit(self, pair: Pair) -> Admitted:
         recorded = [engine for engine in (pair.old, pair.new) if isinstance(engine, RecordingEngine)]
         if not pair.runs_on_prices:
-            return Admitted(pair, *self._on_recordings(pair, recorded))
+            return self._on_recordings(pair, recorded)
         prices = self._require_prices(pair)
         first_row = recorded[0].recording.dates[0].item() if recorded else date.max
-        market, date_range = self._on_prices(pair.calendar, pair.symbols, pair.start, pair.end, first_row)
+        # The symbols that programs are given bound the range, unless that would cut a strategy's test short.
+        is_bounded = pair.symbols and all(
+            isinstance(one, ProgramEngine | RecordingEngine) for one in (pair.old, pair.new)
+        )
+        market, date_range = self._on_prices(
+            pair.calendar, pair.symbols if is_bounded else (), pair.start, pair.end, first_row
+        )
         if prices.refused and (faults := faults_touching(pair, prices)):
             raise InputError("the prices are refused:\n" + refusal(faults, self._accept))
         return Admitted(pair, market, date_range)
@@ -60,7 +73,7 @@ class Admission:
         prices = self._prices.by_calendar.get(pair.calendar)
         if prices is None:
             raise InputError(f"it follows {pair.calendar.name}, and the prices were loaded for another calendar")
-        if prices.manifest.is_fallback and not sample.is_shipped(pair.old.digest):
+        if prices.manifest.is_fallback and not sample.is_shipped(pair.original_digest or pair.old.digest):
             raise InputError(
                 "there are no prices to check it on, and the synthetic sample serves only the shipped strategies. "
                 "Run `parity refresh`, or name prices with --prices or in parity.toml"
@@ -99,17 +112,21 @@ class Admission:
         sessions = calendar.sessions(date(first_year, 1, 1), date(last_year, 12, 31) + _MARGIN)
         return Market(self._prices.by_calendar[calendar], Timeline(sessions), self._prices.other_closes)
 
-    def _on_recordings(self, pair: Pair, sides: list[RecordingEngine]) -> tuple[Market, DateRange]:
-        timeline = Timeline(_sessions_of_recordings(pair, sides))
+    def _on_recordings(self, pair: Pair, sides: list[RecordingEngine]) -> Admitted:
+        sessions_of_pair, are_own = _sessions_of_recordings(pair, sides)
+        timeline = Timeline(sessions_of_pair)
+        if are_own:
+            pair = replace(pair, notes=(*pair.notes, _OWN_DATES))
         rows = np.concatenate([effective_positions(side.recording, timeline, side.options) for side in sides])
+        earliest_row = min(side.recording.dates[0] for side in sides).item()
         first, last = timeline[rows.min()], timeline[min(rows.max(), len(timeline) - 1)]
-        start, end = pair.start or first, pair.end or last
+        start, end = pair.start or min(first, earliest_row), pair.end or last
         if not (sessions := timeline.between(start, end)):
             raise InputError(f"the range holds none of the recorded dates, {first} to {last}")
         prices = self._prices.by_calendar.get(pair.calendar)
         if prices is None or prices.manifest.is_fallback:
             prices = Prices({}, Manifest(), pair.calendar)
-        return Market(prices, timeline), DateRange(
+        date_range = DateRange(
             start=start,
             end=end,
             sessions=sessions,
@@ -117,6 +134,7 @@ class Admission:
             is_start_given=pair.start is not None,
             is_end_given=pair.end is not None,
         )
+        return Admitted(pair, Market(prices, timeline), date_range)
 
 
 def faults_touching(pair: Pair, prices: Prices) -> list[Fault]:
@@ -125,7 +143,7 @@ def faults_touching(pair: Pair, prices: Prices) -> list[Fault]:
     return list(dict.fromkeys(pair.old.faults(prices, start, end) + pair.new.faults(prices, start, end)))
 
 
-def _sessions_of_recordings(pair: Pair, sides: list[RecordingEngine]) -> Dates:
+def _sessions_of_recordings(pair: Pair, sides: list[RecordingEngine]) -> tuple[Dates, bool]:
     """The calendar's. With none named, a daily recording that has rows on its closed days brings its own dates."""
     calendar = pair.calendar
     recorded = [side.recording.dates for side in sides]
@@ -133,16 +151,19 @@ def _sessions_of_recordings(pair: Pair, sides: list[RecordingEngine]) -> Dates:
     earliest, latest = min(first, pair.start or first), max(last, pair.end or last)
     calendar.require_known(earliest, latest)
     sessions = calendar.sessions(earliest - _MARGIN, latest + _MARGIN)
-    is_foreign = sides[0].options.calendar is None and any(
+    options = sides[0].options
+    is_foreign = not (options.calendar or options.closed_days_count_before) and any(
         has_daily_rows(dates, calendar) and not calendar.is_session(dates).all() for dates in recorded
     )
     if not is_foreign:
-        return sessions
+        return sessions, False
     own = np.unique(np.concatenate(recorded))
-    outside = sessions[(sessions < own[0]) | (sessions > own[-1])]
+    # Where neither has a row for longer than any holiday, rows are missing, and the calendar stands in.
+    bounds = np.concatenate([[np.datetime64(date.min)], own, [np.datetime64(date.max)]])
+    outside = sessions[np.diff(bounds)[own.searchsorted(sessions)] > _LONGEST_HOLIDAY]
     if not np.is_busday(own).all():  # a market that opens at weekends goes on doing so
         outside = np.concatenate([outside, np.arange(own[-1], np.datetime64(latest + _MARGIN))])
-    return np.union1d(own, outside)
+    return np.union1d(own, outside), True
 
 
 def _no_prices(prices: Prices, symbol: str | None) -> str:

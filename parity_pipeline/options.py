@@ -1,6 +1,6 @@
 """How a pair's sides are read: the options that `parity.toml`, the command line and Python all take."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import msgspec
@@ -13,7 +13,7 @@ Role: TypeAlias = Literal["old", "new"]
 OPTION_HINTS = {
     "rename": 'a table such as { "BRK.B" = "BRK-B" }',
     "ignore": 'a list of columns, such as ["turnover"]',
-    "changes": '"old", "new" or both',
+    "changes": '"old" or "new", or a list of the two',
     "blanks": '"zero" or "keep"',
     "closed_days": '"previous"',
     "finished": '"week" or "month"',
@@ -54,7 +54,7 @@ class SideOptions(Struct, frozen=True, kw_only=True):
 
 def side_options(**given: Any) -> SideOptions:
     """From the command line or Python. Raises InputError that names the option."""
-    values = {name: dict(value) if isinstance(value, Mapping) else value for name, value in given.items() if value}
+    values = {name: plain for name, value in given.items() if (plain := _plain(value))}
     for name, value in values.items():
         try:
             msgspec.convert({name: value}, SideOptions)
@@ -62,6 +62,13 @@ def side_options(**given: Any) -> SideOptions:
             hint = str(error) if name == "rename" else f"{value!r} is not {OPTION_HINTS.get(name, 'a name')}"
             raise InputError(f"{name.replace('_', '-')}: {hint}") from None
     return msgspec.convert(values, SideOptions)
+
+
+def _plain(value: object) -> object:
+    """A pandas Index is as good as a list."""
+    if isinstance(value, Mapping):
+        return dict(value)
+    return list(value) if isinstance(value, Iterable) and not isinstance(value, str) else value
 
 
 def _listed(value: Sequence[str] | str | None) -> tuple[str, ...]:

@@ -41,13 +41,18 @@ class Accepted(Struct, frozen=True):
 
 class NamedPair(Struct, frozen=True):
     name: str
-    origin: str
+    file: Path
     table: PairTable
+
+    @property
+    def origin(self) -> str:
+        return f"{shown(self.file)}: pair.{self.name}"
 
 
 class Settings(Struct, frozen=True, kw_only=True):
     """A value that was given for this run wins over a pair's own, and that over the file's default."""
 
+    file: Path | None = None  # `parity.toml`, where there is one
     root: Path = Path()
     pairs: tuple[Path | NamedPair, ...] = ()
     prices: tuple[PricePath, ...] = ()
@@ -115,6 +120,7 @@ def load_settings(
     if closes not in (None, "adjusted", "raw"):
         raise InputError(f'closes: {closes!r} is not "adjusted" or "raw"')
     return Settings(
+        file=path.absolute() if path else None,
         root=root,
         pairs=_chosen_pairs(pairs, file, path, root),
         prices=tuple(_price_path(str(text), Path.cwd() if prices else root) for text in prices or file.prices),
@@ -144,11 +150,13 @@ def find_config(config: Path | None) -> Path | None:
 
 
 def as_date(value: date | str | None, option: str) -> date | None:
-    if not isinstance(value, str):
-        return value and date(value.year, value.month, value.day)  # a pandas Timestamp is a date too
+    if value is None:
+        return None
     try:
-        return date.fromisoformat(value)
-    except ValueError:
+        if isinstance(value, date):  # a pandas Timestamp is one too
+            return date(value.year, value.month, value.day)
+        return date.fromisoformat(str(value))
+    except (ValueError, TypeError):
         raise InputError(f"{option}: {value!r} is not a date such as 2020-06-01") from None
 
 
@@ -156,14 +164,23 @@ def _chosen_pairs(
     given: Sequence[str | Path] | None, file: SettingsFile, path: Path | None, root: Path
 ) -> tuple[Path | NamedPair, ...]:
     """Each of `given` is the name of a `[pair.NAME]`, or else a path. With none given, all the project's pairs."""
-    origin = shown(path) if path else ""
-    named = {name: NamedPair(name, f"{origin}: pair.{name}", table) for name, table in file.pair.items()}
+    named = {name: NamedPair(name, path.absolute(), table) for name, table in file.pair.items() if path}
     if given:
-        return tuple(named.get(str(pair)) or _path(pair, Path.cwd()) for pair in given)
+        return tuple(_name_or_path(str(pair), named) for pair in given)
     listed = file.pairs
     if listed is None:
         listed = ["fixtures/pairs"] if (root / "fixtures/pairs").is_dir() else []
-    return *(_path(pair, root) for pair in listed if pair not in named), *named.values()
+    paths = [_path(pair, root) for pair in listed if pair not in named or os.path.lexists(_path(pair, root))]
+    return *paths, *named.values()
+
+
+def _name_or_path(text: str, named: dict[str, NamedPair]) -> Path | NamedPair:
+    path = _path(text, Path.cwd())
+    if text not in named:
+        return path
+    if os.path.isfile(path) or (os.path.isdir(path) and any(path.glob("[vV]0[34].*"))):
+        raise InputError(f"{text} is both {named[text].origin} and a path; rename one, or write ./{text} for the path")
+    return named[text]
 
 
 def _accepted(table: dict[str, list[date | list[str]]], path: Path | None) -> Accepted:

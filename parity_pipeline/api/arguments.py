@@ -39,9 +39,9 @@ def settings_for(
 ) -> Settings:
     paths = None
     if prices is not None and not isinstance(prices, Prices | pd.DataFrame):
-        paths = [Path(path) for path in listed(prices)]
-        if not paths:
-            raise InputError("prices: the list is empty")
+        paths = [] if isinstance(prices, Mapping) or not isinstance(prices, Iterable | PathLike) else [*listed(prices)]
+        if not paths or not all(isinstance(path, str | PathLike) for path in paths):
+            raise InputError("prices: give one path or more, one DataFrame, or what `load_prices` returned")
     named = [fspath(pair) for pair in pairs or () if isinstance(pair, str | PathLike)]
     settings = replace(load_settings(as_path(config), pairs=named, prices=paths, **overrides), out=as_path(out))
     if isinstance(prices, Prices) and prices.calendar != XNYS and not settings.options.calendar:

@@ -15,7 +15,7 @@ def corrections(found: Discrepancy) -> Iterator[Correction]:
     if found.cells and not days.since(found.window.compared, start):  # nothing would be left to agree
         return
     earlier, later = sorted((found.old, found.new), key=lambda side: days.first(side.targets.holdings.invested))
-    lead = start - days.first(earlier.targets.holdings.invested)
+    lead = start - max(days.first(earlier.targets.holdings.invested), days.first(found.window.days))
     day = found.timeline[start]
     gap = f", {counted(lead, 'session')} after {earlier.name}" if lead else ""
     text = f"{later.subject} first holds something on {day}{gap}.\n--from {day} would leave out the dates before that."

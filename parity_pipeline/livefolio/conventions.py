@@ -182,8 +182,6 @@ class PortConventions(TracedConventions):
     ) -> ProofOutcome:
         from parity_pipeline.livefolio.proof.verdicts import prove_port  # loads the solver
 
-        if self._port.renamed:
-            return ProofOutcome("unknown", "`rename` gives its assets other names than its files do")
         strategy, spec = self._original.strategy, self._port.spec
         return prove_port(strategy, spec, tolerance=tolerance, start=start, end=end, fails=fails, seed=seed)
 

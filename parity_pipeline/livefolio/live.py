@@ -16,6 +16,7 @@ from parity_pipeline.days import Days
 from parity_pipeline.engines.engine import Engine
 from parity_pipeline.engines.market import DateRange, Market
 from parity_pipeline.engines.recording.engine import RecordingEngine
+from parity_pipeline.engines.recording.naming import renamings
 from parity_pipeline.errors import InputError
 from parity_pipeline.io.files import File
 from parity_pipeline.livefolio.decisions import V03Decisions
@@ -118,7 +119,7 @@ class LiveHistory(Struct, frozen=True):
     def _try(self, strategy: Strategy, market: Market, date_range: DateRange) -> _Trial:
         shared_engines = evaluators(market)
         decisions = shared_engines.v03.run(strategy, date_range.sessions)
-        ours = shared_engines.to_targets(decisions)
+        ours = shared_engines.to_targets(decisions, renamings(self.recorded.options))
         # It is compared over its own span, so rows outside the prices are none of the range's.
         live = self.recorded.run(market, replace(date_range, is_start_given=True, is_end_given=True))
         recorded = live.stated if live.is_daily else live.present

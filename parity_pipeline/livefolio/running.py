@@ -1,9 +1,13 @@
 """Both engines on one market, and their decisions as `Targets`."""
 
+from collections.abc import Mapping
 from functools import lru_cache
 
-from parity_pipeline.assets import Allocation
+from msgspec.structs import replace
+
+from parity_pipeline.assets import Allocation, allocation_of, describe_allocation
 from parity_pipeline.engines.market import Market
+from parity_pipeline.errors import InputError
 from parity_pipeline.livefolio.decisions import Decisions, Walk
 from parity_pipeline.livefolio.features import DatedFeatures, FeatureTable
 from parity_pipeline.livefolio.v03.engine import V03Engine
@@ -25,7 +29,9 @@ class Evaluators:
         self._rows_of_branches = lru_cache(_REMEMBERED)(self._number_branches)
         self._holdings = lru_cache(_REMEMBERED)(self._hold)
 
-    def to_targets(self, decisions: Decisions) -> Targets:
+    def to_targets(self, decisions: Decisions, renamed: Mapping[str, str]) -> Targets:
+        if renamed:
+            decisions = replace(decisions, allocations=tuple(_rename(one, renamed) for one in decisions.allocations))
         walk = decisions.walk
         allocations, rows = self._rows_of_branches(decisions.allocations)
         return Targets(
@@ -52,6 +58,13 @@ class Evaluators:
                 if row >> place & 1:
                     chosen[place] |= dates
         return Holdings([walk.held(dates) for dates in chosen], len(self._timeline))
+
+
+def _rename(allocation: Allocation, renamed: Mapping[str, str]) -> Allocation:
+    weights = {renamed.get(asset, asset): weight for asset, weight in allocation}
+    if len(weights) < len(allocation):
+        raise InputError(f"--rename makes one asset of two in {describe_allocation(allocation)}")
+    return allocation_of(weights)
 
 
 def evaluators(market: Market) -> Evaluators:

@@ -6,13 +6,10 @@ from collections.abc import Mapping
 from datetime import date
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from parity_pipeline.assets import Allocation, allocation_of, describe_allocation
 from parity_pipeline.compare.sides import Sides
 from parity_pipeline.engines.command import CommandEngine
 from parity_pipeline.engines.market import DateRange, Market
-from parity_pipeline.errors import InputError
 from parity_pipeline.io.files import File
 from parity_pipeline.livefolio.decisions import Decisions, V03Decisions, V04Decisions
 from parity_pipeline.livefolio.exposure import faults_in_reach, lost_trading_days, read_horizons
@@ -55,16 +52,7 @@ class StrategySide(Struct, frozen=True, gc=False, kw_only=True):
         shared = evaluators(market)
         for feature in self.features:
             shared.table.require(feature)
-        decisions = self.decide(market, date_range)
-        if self.renamed:
-            decisions = replace(decisions, allocations=tuple(map(self._rename, decisions.allocations)))
-        return shared.to_targets(decisions)
-
-    def _rename(self, allocation: Allocation) -> Allocation:
-        weights = {self.renamed.get(asset, asset): weight for asset, weight in allocation}
-        if len(weights) < len(allocation):
-            raise InputError(f"{self.file.path}: --rename makes one asset of two in {describe_allocation(allocation)}")
-        return allocation_of(weights)
+        return shared.to_targets(self.decide(market, date_range), self.renamed)
 
     def comparisons(self) -> list[Comparison]:
         raise NotImplementedError

@@ -8,11 +8,10 @@ from msgspec.structs import replace
 
 from parity_pipeline.engines.revision import Checkout, checked_out
 from parity_pipeline.errors import InputError
-from parity_pipeline.io.files import File
+from parity_pipeline.io.files import File, shown
 from parity_pipeline.livefolio.loading import v04_side
 from parity_pipeline.pairs.finding import Found, read_named_pair
 from parity_pipeline.pairs.livefolio_pairs import PairFiles, PairReader, read_files
-from parity_pipeline.pairs.named import Place
 from parity_pipeline.pairs.pair import BadPair, Pair
 from parity_pipeline.pairs.sources import find_sources
 from parity_pipeline.settings import Settings
@@ -34,12 +33,16 @@ def pairs_against(revision: str, settings: Settings) -> Iterator[list[Found]]:
             if isinstance(one, Path):
                 found += _ports_against(one, checkout_holding(one), settings)
             else:
-                place = Place(folder=settings.root, at=checkout_holding(settings.root))
-                found.append(read_named_pair(one, settings, place))
+                found.append(read_named_pair(one, settings, checkout_holding(settings.root)))
         yield found
 
 
 def _ports_against(path: Path, at: Checkout, settings: Settings) -> Iterator[Pair | BadPair]:
+    if settings.engines.v04:
+        raise InputError(
+            f"{shown(path)}: --against cannot run [engines.v04] as it was. "
+            "Make the command the new side of a [pair.NAME], and name that pair"
+        )
     now = [read_files(source) for source in find_sources([path])]
     try:
         then = {files.name: files for files in map(read_files, find_sources([at(path)]))}

@@ -8,9 +8,11 @@ from typing import Annotated, Literal
 
 import msgspec
 from msgspec import Meta, Raw, Struct, field
+from msgspec.structs import replace
 
 from parity_pipeline.calendars import XNYS
 from parity_pipeline.engines.engine import Engine
+from parity_pipeline.engines.recording.naming import renamings
 from parity_pipeline.errors import InputError
 from parity_pipeline.io import limits
 from parity_pipeline.io.documents import check_range, decode_json, decode_toml, one_of
@@ -18,9 +20,10 @@ from parity_pipeline.io.files import File
 from parity_pipeline.livefolio.conventions import conventions_for
 from parity_pipeline.livefolio.explain.causes import PRECEDENCE
 from parity_pipeline.livefolio.loading import live_history_of, v03_side, v04_side, with_stand_ins
+from parity_pipeline.livefolio.sides import StrategySide, document_digest
 from parity_pipeline.pairs.pair import BadPair, Pair
 from parity_pipeline.pairs.sources import Source
-from parity_pipeline.pairs.terms import on_xnys, reading_options
+from parity_pipeline.pairs.terms import on_xnys, reading_options, renaming_notes
 from parity_pipeline.settings import Settings
 from parity_pipeline.waiver import Waiver
 
@@ -76,9 +79,11 @@ class PairReader:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        options, self._notes = on_xnys(settings.options.over(settings.default_options), settings)
+        options, notes = on_xnys(settings.options.over(settings.default_options), settings)
+        self._notes = notes + renaming_notes(options)
         self._finished = options.finished
         self._options = reading_options(options, "old"), reading_options(options, "new")
+        self._renamed = renamings(self._options[0])
 
     def read(self, source: Source, only: Literal["old", "new"] | None = None) -> Pair | BadPair:
         """With `only`, that side stands on both sides, and the other need not exist."""
@@ -86,12 +91,17 @@ class PairReader:
         if isinstance(files, BadPair):
             return files
         try:
-            return self.pair_of(files, *self._engines(files, only))
+            pair = self.pair_of(files, *self._engines(files, only))
+            return replace(pair, original_digest=_digest_if_json(files.v03)) if only == "new" else pair
         except InputError as error:
             return BadPair(files.name, files.origin, str(error))
 
     def pair_of(self, files: PairFiles, old: Engine, new: Engine) -> Pair:
         settings = self._settings
+        if self._renamed:
+            old, new = (
+                replace(side, renamed=self._renamed) if isinstance(side, StrategySide) else side for side in (old, new)
+            )
         return Pair(
             name=files.name,
             origin=files.origin,
@@ -136,6 +146,13 @@ def read_files(source: Source) -> PairFiles | BadPair:
     except InputError as error:
         found = _LINE_NAME.match(source.line or b"")
         return BadPair(found[1].decode(errors="replace") if found else source.name, source.origin, str(error))
+
+
+def _digest_if_json(file: File) -> str | None:
+    try:
+        return document_digest(file.data)
+    except (ValueError, RecursionError):
+        return None
 
 
 def _from_line(origin: str, text: bytes) -> PairFiles:

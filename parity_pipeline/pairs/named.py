@@ -1,7 +1,7 @@
 """Any two sides as a pair: a `[pair.NAME]` of the settings, or the arguments of `diff`."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -29,7 +29,7 @@ from parity_pipeline.livefolio.loading import strategy_side
 from parity_pipeline.livefolio.sides import StrategySide, V03Side, V04Side
 from parity_pipeline.options import Role, SideOptions
 from parity_pipeline.pairs.pair import Pair
-from parity_pipeline.pairs.terms import calendar_of, on_xnys, reading_options
+from parity_pipeline.pairs.terms import calendar_of, on_xnys, reading_options, renaming_notes
 from parity_pipeline.settings import Settings
 from parity_pipeline.settings_file import PairTable, ProgramTable
 
@@ -60,17 +60,18 @@ def pair_of_sides(
     origin: str,
     place: Place,
     terms: PairTable = _NO_TERMS,
+    old_symbols: Sequence[str] | None = None,
 ) -> Pair:
-    """With `place.at`, the old side is read as it was at that revision. Raises InputError."""
+    """With `place.at`, the old side is read as it was at that revision, when it was given `old_symbols`."""
     options = settings.options.over(terms.over(settings.default_options))
-    if place.at and options.lists_changes("new"):
-        options = replace(options, changes=("old", "new"))
-    symbols = tuple(sorted({symbol.upper() for symbol in terms.symbols or ()}))
+    if place.at:  # both sides are the new one
+        options = replace(options, changes=("old", "new") if options.lists_changes("new") else ())
+    before_symbols, after_symbols = _as_symbols(old_symbols), _as_symbols(terms.symbols)
 
     def engines(options: SideOptions) -> tuple[Engine, Engine]:
         return (
-            _SideReader("old", place, options, name, symbols).read(old),
-            _SideReader("new", Place(folder=place.folder), options, name, symbols).read(new),
+            _SideReader("old", place, options, name, before_symbols).read(old),
+            _SideReader("new", Place(folder=place.folder), options, name, after_symbols).read(new),
         )
 
     before, after = engines(options)
@@ -91,10 +92,10 @@ def pair_of_sides(
         start=settings.start or terms.start or settings.default_start,
         end=settings.end or terms.end or settings.default_end,
         finished=options.finished,
-        symbols=symbols,
+        symbols=_as_symbols(before_symbols + after_symbols) if before_symbols and after_symbols else (),
         waivers=() if place.at else terms.waivers,
         about=terms.about,
-        notes=notes,
+        notes=notes + renaming_notes(options),
     )
 
 
@@ -160,6 +161,10 @@ class _SideReader:
         else:
             function = function_named(table.function, folder, python=table.python, timeout=timeout)
         return FunctionEngine(label=function.label, function=function, symbols=self._symbols, options=self._options)
+
+
+def _as_symbols(written: Sequence[str] | None) -> tuple[str, ...]:
+    return tuple(sorted({symbol.upper() for symbol in written or ()}))
 
 
 def _command_at(arguments: tuple[str, ...], folder: Path, at: Checkout) -> tuple[str, ...]:

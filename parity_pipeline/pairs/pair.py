@@ -27,6 +27,7 @@ class Pair(Struct, frozen=True, gc=False, kw_only=True):
     about: str | None = None
     sha256: str | None = None
     notes: tuple[str, ...] = ()
+    original_digest: str | None = None  # the old side's, where the new one is run in its place
 
     @property
     def runs_on_prices(self) -> bool:

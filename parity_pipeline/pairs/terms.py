@@ -8,6 +8,8 @@ from parity_pipeline.errors import InputError
 from parity_pipeline.options import Role, SideOptions
 from parity_pipeline.settings import Settings
 
+_MOST_RENAMINGS = 20
+
 
 def calendar_of(name: str | None) -> Calendar:
     return calendar_named(name) if name else XNYS
@@ -34,3 +36,10 @@ def on_xnys(
         raise InputError(f"calendar: the livefolio engines run on XNYS only, so this cannot follow {calendar.name}")
     note = f"Checked on XNYS and not on the project's {calendar.name}: the livefolio engines run on XNYS only"
     return replace(options, calendar=None), (note,)
+
+
+def renaming_notes(options: SideOptions) -> tuple[str, ...]:
+    """A renaming can hide a difference, or make cash of an asset, so reports name it."""
+    renamed = [f"{name} as {asset}" for name, asset in options.renamed()]
+    more = f" and {len(renamed) - _MOST_RENAMINGS:,} more" if len(renamed) > _MOST_RENAMINGS else ""
+    return (f"Read by your setting: {', '.join(renamed[:_MOST_RENAMINGS])}{more}",) if renamed else ()

@@ -40,7 +40,7 @@ def only_pair(found: Sequence[Found], settings: Settings, only: Role | None = No
     if only is None:
         return pair
     side = pair.old if only == "old" else pair.new
-    return replace(pair, old=side, new=side)
+    return replace(pair, old=side, new=side, original_digest=pair.old.digest)
 
 
 def targets_of(gate: Gate, pair: Pair) -> Targets:

@@ -15,6 +15,7 @@ from parity_pipeline.pairs.sources import Source
 from parity_pipeline.pairs.terms import calendar_of
 from parity_pipeline.prices.ingest import find_prices, ingest
 from parity_pipeline.prices.model import Prices, RawPrices
+from parity_pipeline.prices.synthetic import is_sample
 from parity_pipeline.settings import CloseKind, Settings
 
 Ingest: TypeAlias = Callable[[Calendar, CloseKind], RawPrices]
@@ -80,12 +81,14 @@ def _named(pairs: Sequence[Pair]) -> set[str]:
 def _without(raw: RawPrices, symbols: set[str]) -> RawPrices:
     if not symbols:
         return raw
+    series = {symbol: bars for symbol, bars in raw.series.items() if symbol not in symbols}
     manifest = replace(
         raw.manifest,
+        is_sample=raw.manifest.is_sample and any(map(is_sample, series.values())),
         origins=tuple(origin for origin in raw.manifest.origins if origin.symbol not in symbols),
         faults=tuple(fault for fault in raw.manifest.faults if fault.symbol not in symbols),
     )
-    return RawPrices({symbol: bars for symbol, bars in raw.series.items() if symbol not in symbols}, manifest)
+    return RawPrices(series, manifest)
 
 
 def _has_live_history(found: Found) -> bool:

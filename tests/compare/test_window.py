@@ -124,3 +124,23 @@ def test_the_headline_says_when_prices_end_well_before_the_range(missing, is_sai
     short = price_frame()[:-missing]
     for report in (check(case("daily"), short, end="2026-05-01"), diff(weights, weights, short, end="2026-05-01")):
         assert (bool(report), f"prices end {missing} sessions short" in repr(report)) == (True, is_said)
+
+
+def test_own_dates_are_named_and_a_long_gap_in_them_is_counted():
+    weekdays = DAILY.asfreq("B").ffill()
+    gapped = weekdays.drop(weekdays["2022-03-01":"2022-03-31"].index)
+    pair = diff(gapped, gapped)["diff"]
+    assert (pair.skipped_sessions, "--calendar XNYS" in pair.notes[0]) == (23, True)
+    assert failed(DAILY, weekdays) == ["dates_agree"]
+    assert failed(DAILY, weekdays, calendar="XNYS") == failed(DAILY, weekdays, closed_days="previous") == []
+
+
+def test_a_programs_targets_from_before_the_prices_are_not_passed_over(prices):
+    def monthly(early):
+        return lambda _: pd.DataFrame({"SPY": 1.0}, pd.bdate_range("2019-01-01", "2026-05-01", freq="BME")).mul(
+            [early] * 6 + [1] * 82, axis=0
+        )
+
+    assert "before the first price" in failed(monthly(1), monthly(0.5), prices)
+    assert failed(monthly(1), monthly(0.5), prices, start="2019-01-31") == ["weights_agree"]
+    assert failed(monthly(1), monthly(0.5), prices, start="2020-01-02") == []

@@ -9,7 +9,7 @@ import pytest
 
 from parity_pipeline import InputError, check, diff, prove
 from parity_pipeline.calendars import Calendar
-from tests.support.build import CASES, PRICES, price_frame, read_report, write
+from tests.support.build import CASES, PRICES, case, price_frame, read_report, write, write_pair
 
 WAIVER = 'waivers = [{ reason = "buffer", from = 2020-01-01, to = 2030-01-01, expires = 2099-01-01%s }]\n'
 
@@ -122,3 +122,47 @@ def test_the_projects_range_does_not_narrow_a_diff():
     write("new.csv", "date,SPY\n2024-05-31,1\n2024-06-28,0.4\n")
     write("parity.toml", "to = 2024-06-03")
     assert not diff("old.csv", "new.csv")
+
+
+def test_a_folder_and_a_named_pair_with_one_name_hide_neither():
+    project()
+    write_pair("mix", case("wrong-operator"))
+    write("parity.toml", Path("parity.toml").read_text().replace("pairs = [", 'pairs = ["mix", '))
+    assert [pair.verdict for pair in check().pairs] == ["fail", "pass", "error"]
+    with pytest.raises(InputError, match="is both"):
+        check("mix")
+    assert check("./mix").verdict == "fail"
+
+
+def test_a_programs_symbols_do_not_shorten_a_strategys_test():
+    frame = price_frame()
+    frame["NEW"] = frame["IEF"][::-1].to_numpy()
+    frame.loc[:"2026-03-02", "NEW"] = None
+    write("new.py", "def weights(prices):\n    return prices[[]].assign(SPY=0.6, QQQ=0.4, IEF=0.0)\n")
+    write("parity.toml", f'[pair.p]\nold = "{CASES / "canonical/v03.json"}"\nnew = "new.py:weights"\nsymbols = ["NEW"]')
+    pair = check("p", frame)["p"]
+    assert (pair.verdict, pair.compare_from) == ("fail", date(2020, 10, 16))
+
+
+def test_a_renaming_holds_for_a_folder_and_its_history_and_is_named(prices):
+    pair = json.loads(json.dumps(case("canonical")).replace('"symbol": "IEF"', '"symbol": "IEI"'))
+    check(case("canonical"), prices).targets("canonical", "old").to_csv(write_pair("pair", pair) / "v03_history.csv")
+    write("parity.toml", 'rename = { IEF = "IEI" }')
+    result = check("pair", prices)["pair"]
+    assert (result.verdict, result.notes) == ("pass", ("Read by your setting: IEF as IEI",))
+
+
+def test_the_sample_serves_the_targets_of_any_port_of_a_shipped_strategy(parity):
+    parity("init")
+    for path in (Path("fixtures/pairs/canonical/v04.json"), Path("fixtures/momentum/live.py")):
+        write(path, path.read_text().replace(": 200", ": 120").replace("126, 63", "120, 60"))
+    assert [parity("targets", pair, "--engine", "new").status for pair in ("fixtures/pairs/canonical", "momentum")] == [
+        0,
+        0,
+    ]
+
+
+@pytest.mark.parametrize("fault", [{"start": 2021}, {"prices": {"SPY": [1.0]}}, {"prices": 3}, {"changes": "both"}])
+def test_odd_arguments_are_input_errors(fault):
+    with pytest.raises(InputError):
+        diff(price_frame(), price_frame(), **fault)

@@ -1,5 +1,7 @@
 """A recording's rows on a market's sessions. A row sets a target from its date's close until the next row."""
 
+from datetime import date
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,7 @@ from parity_pipeline.calendars import Calendar, Dates, Timeline
 from parity_pipeline.engines.market import DateRange, Market
 from parity_pipeline.engines.recording.options import ReadingOptions
 from parity_pipeline.engines.recording.reading import Recording
+from parity_pipeline.errors import InputError
 from parity_pipeline.targets import NOTHING, Holdings, Remarks, Targets
 
 _DAILY_SHARE = 0.9
@@ -20,6 +23,7 @@ def place(
     timeline = market.timeline
     positions = effective_positions(recording, timeline, options)
     if not date_range.is_start_given:
+        _require_no_earlier_targets(recording, date_range.start)
         positions = np.maximum(positions, days.first(date_range.sessions))
     # Of the rows that fall on one session, the latest counts.
     takes_effect = np.append(positions[1:] != positions[:-1], True) & (positions < len(timeline))
@@ -61,6 +65,17 @@ def effective_positions(recording: Recording, timeline: Timeline, options: Readi
 def has_daily_rows(dates: Dates, calendar: Calendar) -> bool:
     """Whether there are about as many rows as the calendar has sessions, on whichever days."""
     return _are_most(len(dates), len(calendar.sessions(dates[0].item(), dates[-1].item())))
+
+
+def _require_no_earlier_targets(recording: Recording, start: date) -> None:
+    """The range starts with the prices. A program's last row before them carries in, and others would be lost."""
+    earlier = int(recording.dates.searchsorted(np.datetime64(start)))
+    if earlier > 1 and recording.rows[: earlier - 1].any():
+        first = recording.dates[0]
+        raise InputError(
+            f"{recording.path}: has rows from {first}, before the first price. "
+            f"To compare them, give --from {first}; to leave them out, --from {start}"
+        )
 
 
 def _is_daily(sessions: NDArray[np.intp], market: Market) -> bool:

@@ -81,6 +81,7 @@ def _reservations(pairs: list[PairResult]) -> Iterator[str]:
     ):
         if total := sum(map(attrgetter(field), pairs)):
             yield f"{counted(total, noun)} {fate}"
-    if short := [pair.removed.last_bar for pair in pairs if pair.removed.last_bar > _FEW_PAST_LAST_BAR]:
+    past_last_bar = (pair.removed.last_bar for pair in pairs if pair.compare_to)
+    if short := [sessions for sessions in past_last_bar if sessions > _FEW_PAST_LAST_BAR]:
         which = "the range" if len(pairs) == 1 else f"the range of {counted(len(short), 'pair')}"
         yield f"prices end {'up to ' if len(set(short)) > 1 else ''}{max(short):,} sessions short of {which}"
