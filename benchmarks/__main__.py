@@ -11,7 +11,8 @@ from contextlib import chdir
 from functools import partial
 
 from benchmarks.commands import commands, intake, reports
-from benchmarks.fleets import cluster, dagster, fleets, peers
+from benchmarks.fleets import cluster, dagster, fixing, fleets, peers
+from benchmarks.fuzzing import fuzzing
 from benchmarks.measure import HERE
 from benchmarks.revision import against
 from benchmarks.sides import diagnosis, frames, functions
@@ -19,7 +20,20 @@ from tests.support.build import ROOT
 
 SECTIONS = {
     section.__name__: section
-    for section in (frames, functions, diagnosis, peers, fleets, dagster, intake, reports, commands, cluster)
+    for section in (
+        frames,
+        functions,
+        diagnosis,
+        fuzzing,
+        peers,
+        fleets,
+        fixing,
+        dagster,
+        intake,
+        reports,
+        commands,
+        cluster,
+    )
 }
 
 if sys.argv[1:2] == ["against"] and len(sys.argv) == 3:

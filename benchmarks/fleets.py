@@ -2,9 +2,13 @@
 
 import json
 import sys
+from functools import partial
+from unittest.mock import patch
 
+import parity_pipeline
 from benchmarks import inputs
-from benchmarks.measure import answer, best, check, contender, once, side_by_side, table
+from benchmarks.measure import answer, best, check, contender, once, side_by_side, table, warm
+from parity_pipeline import load_prices
 from tests.support.build import MARKET, read_report, write
 
 
@@ -61,6 +65,21 @@ def fleets():
     table(
         "Mixed pairs, whole process, all reports", ("Pairs", "Failing", "Run", "Each", "Share of a pandas pair"), rows()
     )
+
+
+def fixing():
+    fleet, prices = inputs.mixed(10_000), load_prices(inputs.prices())
+    checking, proving = best(*check(fleet)), once("parity", "prove", fleet)
+    mending = once("parity", "fix", fleet, "--prices", inputs.prices())
+    row = checking, proving, mending, f"{mending.seconds / (checking.seconds + proving.seconds):.2f}"
+    table("10,000 mixed pairs", ("check", "prove", "fix", "fix over check plus prove"), [row])
+
+    def without_impact():
+        with patch("parity_pipeline.judgement.impact_of", lambda sides, window: None):
+            parity_pipeline.check(fleet, prices)
+
+    whole, bare = warm(partial(parity_pipeline.check, fleet, prices), without_impact, repeats=2)
+    print(f"\n`impact` adds {whole / bare - 1:.0%} to `check`, warm.")
 
 
 def dagster():

@@ -4,9 +4,10 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 __version__ = "0.2.0"
-__all__ = ["InputError", "Report", "check", "diff", "fuzz", "load_prices", "port", "prove"]
+__all__ = ["InputError", "Report", "check", "diff", "fix", "fuzz", "load_prices", "port", "prove"]
 
 if TYPE_CHECKING:
+    from parity_pipeline.api.fixing import fix
     from parity_pipeline.api.fuzzing import fuzz
     from parity_pipeline.api.gating import check, diff, load_prices
     from parity_pipeline.api.porting import port, prove
@@ -18,6 +19,7 @@ _MODULES = {
     "Report": "report.report",
     "check": "api.gating",
     "diff": "api.gating",
+    "fix": "api.fixing",
     "fuzz": "api.fuzzing",
     "load_prices": "api.gating",
     "port": "api.porting",

@@ -8,8 +8,7 @@ from random import Random
 
 import pytest
 
-from parity_pipeline import check, load_prices, port, prove
-from parity_pipeline.api.fixing import fix
+from parity_pipeline import check, fix, load_prices, port, prove
 from tests.support.build import (
     CASES,
     DATA,

@@ -8,8 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from parity_pipeline import InputError, check
-from parity_pipeline.api.fixing import fix
+from parity_pipeline import InputError, check, fix
 from parity_pipeline.io import limits
 from parity_pipeline.parallel import Runner
 from parity_pipeline.tasks import fix as task
