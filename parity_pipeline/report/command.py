@@ -114,7 +114,7 @@ class Commands:
         root = self._settings.root
         others = sorted(path for path in root.glob("*.toml") if path.name != "pair.toml" and path.is_file())
         beside = (path for path in (root / "parity.toml", *others) if self._has_its_terms(path))
-        path = next(chain(named, beside), None)
+        path = next(chain(map(Path, named), beside), None)
         return None if path is None or _relative(path) == "parity.toml" else _relative(path)
 
     def _has_its_terms(self, config: Path) -> bool:
