@@ -27,7 +27,7 @@ class _Lag(Struct, frozen=True, kw_only=True):
     earlier: History
     count: int
     steps: Positions  # the positions that it counts: every session, or the earlier side's rows
-    distance: float  # between the sides, once the earlier is moved
+    distance: float  # between the sides once the earlier is moved, as a share of that before
 
 
 def corrections(found: Discrepancy) -> Iterator[Correction]:
@@ -45,7 +45,7 @@ def corrections(found: Discrepancy) -> Iterator[Correction]:
         for steps, most in _steps(found, earlier, inside)
     ]
     lag = min(lags, key=lambda one: one.distance)
-    if lag.distance < _NEARER * abs(found.old.signature - found.new.signature)[positions].sum():
+    if lag.distance < _NEARER:
         unit = "session" if len(lag.steps) == len(found.timeline) else "rebalance"
         text = f"{lag.later.subject} takes each target {counted(lag.count, unit)} later than {lag.earlier.name}."
         yield Correction("delay", text, found, _moved(found, lag))
@@ -77,7 +77,12 @@ def _sources(positions: Positions, steps: Positions, count: int | Positions) -> 
 
 def _best_lag(later: History, earlier: History, steps: Positions, most: int, positions: Positions) -> _Lag:
     sources = _sources(positions, steps, np.arange(1, most + 1)[:, None])
-    distances = abs(np.append(earlier.signature, 0)[sources] - later.signature[positions]).sum(axis=1)
+    gaps = abs(np.append(earlier.signature, 0)[sources] - later.signature[positions])
+    before = abs(earlier.signature - later.signature)[positions]
+    # By size, since a second mistake may leave small gaps everywhere; by number, since it may leave a few large ones.
+    by_size = gaps.sum(axis=1) / before.sum()
+    by_number = (gaps > later.tolerance).sum(axis=1) / (before > later.tolerance).sum()
+    distances = np.nan_to_num(np.fmin(by_size, by_number), nan=np.inf)
     best = int(distances.argmin())
     return _Lag(later=later, earlier=earlier, count=best + 1, steps=steps, distance=distances.item(best))
 

@@ -65,8 +65,11 @@ def diagnose(found: Discrepancy, programs: "Questioning | None") -> Diagnosis:
 
 
 def _with_measure_behind(diagnosis: Diagnosis | None, programs: "Questioning") -> Diagnosis | None:
-    """A constant factor often comes from a measure, as from a deviation's divisor. The cause stays `scale`."""
-    if diagnosis and diagnosis.cause == "scale" and (answer := programs.feature()):
+    """A constant factor may come from a deviation's divisor, and a lag that leaves a rest from one stale measure."""
+    if diagnosis is None:
+        return None
+    is_partial_delay = diagnosis.cause == "delay" and "unexplained" in diagnosis.faults
+    if (diagnosis.cause == "scale" or is_partial_delay) and (answer := programs.feature()):
         return replace(diagnosis, lines=[*diagnosis.lines, answer.text], plots=answer.plots)
     return diagnosis
 

@@ -61,9 +61,8 @@ def _are_equivalent(matching: Matching, pairing: Pairing, old: Variable, new: Va
     one, other = matching.old.formula(old), matching.new.formula(new)
     if one is None or other is None:
         return False
-    return one.differs_only_in_units(other) or (
-        one.differs_only_in_shift(other) and pairing in outcome_of(matching).cleared
-    )
+    is_cleared = pairing in outcome_of(matching).cleared
+    return one.differs_only_in_units(other) or (one.differs_only_in_shift(other) and is_cleared)
 
 
 def _part_with_the_targets(matching: Matching, old: Variable, new: Variable) -> bool:

@@ -133,7 +133,9 @@ class Search:
                 if first.after.cell_count > _MOST_GROWTH * found.cell_count:
                     continue
                 for place, second in self._holding(hypotheses, first.after):
-                    if share_removed(found, second.after) >= MOST:
+                    # Replacing an allocation may itself be what leaves an asset to one side alone.
+                    is_circular = first.cause == "weights" and second.cause == "asset"
+                    if share_removed(found, second.after) >= MOST and not is_circular:
                         leading = first if _ALL.index(hypothesis) <= place else second
                         yield Account(leading.cause, [first, second])
 

@@ -16,7 +16,7 @@ from parity_pipeline.diagnose.formulas.history import (
     variance,
     weighted_mean,
 )
-from parity_pipeline.diagnose.formulas.smoothing import Smoothing, Start
+from parity_pipeline.diagnose.formulas.smoothing import Smoothing, Start, weighted_variance
 
 Average = Callable[[Floats, Whole], Floats]
 
@@ -53,6 +53,7 @@ _STARTS: dict[Start, str] = {
     "mean": "seeded from the simple average (SMA) of the first {{n}}",
 }
 _WINDOWS = {"periods": "{n} bars", "bars_in_days": "{n} calendar days", "bars_in_months": "{n} calendar months"}
+_SPREADS = (("deviation", "plain", 0.5), ("variance", "square", 1.0))
 _SERIES = {
     "simple_returns": ("{n}-bar", "simple returns"),
     "log_returns": ("{n}-bar", "log returns"),
@@ -78,6 +79,9 @@ def _averages() -> Iterator[Family]:
     )
     yield average(
         "the simple moving average of {symbol}'s last {n} month-ends", lambda h: mean(h.month_ends, h.periods)
+    )
+    yield average(
+        "the simple moving average of {symbol}'s last {n} weekly closes", lambda h: mean(h.week_ends, h.periods)
     )
     yield average("the {n}-bar weighted moving average (WMA) of {symbol}", partial(of_closes, weighted_mean))
     for is_wilder, name in ((False, "exponential average (EMA, span {n})"), (True, "Wilder average (alpha 1/{n})")):
@@ -112,13 +116,20 @@ def _deviations() -> Iterator[Family]:
         distance: Floats = history.closes[-1] - mean(history.closes, history.periods)
         return distance / spread("closes", is_sample, 0.5, history)
 
+    def weighted_spread(series: str, power: float, history: History) -> Floats:
+        return weighted_variance(getattr(history, series), history.periods) ** power
+
     for is_sample, which, ddof in ((True, "sample", "ddof=1"), (False, "population", "ddof=0")):
         for series, (length, name) in _SERIES.items():
-            for kind, form, power in (("deviation", "plain", 0.5), ("variance", "square", 1.0)):
+            for kind, form, power in _SPREADS:
                 words = f"the {length} {which} {kind} ({ddof}) of {{symbol}}'s {name}"
                 yield Family("deviation", words, partial(spread, series, is_sample, power), f"{which} {series}", form)
         words = f"the {{n}}-bar z-score of {{symbol}}, by the {which} deviation ({ddof})"
         yield Family("z-score", words, partial(z_score, is_sample))
+    for series in ("simple_returns", "log_returns"):
+        for kind, form, power in _SPREADS:
+            words = f"the exponentially weighted {kind} (span {{n}}, adjust=True) of {{symbol}}'s {_SERIES[series][1]}"
+            yield Family("deviation", words, partial(weighted_spread, series, power), f"weighted {series}", form)
 
 
 def _momenta() -> Iterator[Family]:

@@ -36,6 +36,12 @@ class History:
         return np.compress(np.append(months[1:] != months[:-1], True), self.closes)
 
     @cached_property
+    def week_ends(self) -> Floats:
+        """The last close of each week from Monday to Sunday, the current one included."""
+        weeks = (self.days + np.timedelta64(3, "D")).astype("datetime64[W]")  # NumPy's weeks begin on Thursday
+        return np.compress(np.append(weeks[1:] != weeks[:-1], True), self.closes)
+
+    @cached_property
     def monthly_returns(self) -> Floats:
         return np.diff(self.month_ends) / self.month_ends[:-1]
 

@@ -36,6 +36,15 @@ class Smoothing:
         return np.where(periods <= count, averages, np.nan)
 
 
+def weighted_variance(values: Floats, spans: Whole) -> Floats:
+    """The last value of pandas' `ewm(span).var()`, with its correction for bias."""
+    average = Smoothing(is_wilder=False, start="adjusted")
+    decay = 1 - 2 / (spans + 1)
+    last = decay ** len(values)
+    squared_weights = (1 - decay) / (1 + decay) * (1 + last) / (1 - last)
+    return np.asarray((average(values**2, spans) - average(values, spans) ** 2) / (1 - squared_weights))
+
+
 @lru_cache(maxsize=32)
 def _decay(is_wilder: bool, periods: tuple[int, ...], length: int) -> tuple[Floats, Floats]:
     """Each period's alpha, and the powers of 1 - alpha."""

@@ -13,6 +13,7 @@ _RANKING_CALLS = ("rank", "rankdata", "argsort", "qcut")
 _LONGEST_CONFIRMATION = 11  # days on which a flag was up, counted before acting on it
 _MOST_ASSETS_TRIED = 30
 _PROBED_DATES = 40
+_LARGEST_GAIN = 50  # a larger factor makes percents, or a year
 
 
 def is_decision(view: View, variable: Variable) -> bool:
@@ -47,8 +48,16 @@ def is_count(view: View, variable: Variable) -> bool:
         return True
     earlier = [group[0].origin for group in view.by_site.values() if group[0].order < variable.order]
     has_siblings = len(view.siblings(variable)) > 1
-    follows_decision = any(each.is_bound or (has_siblings and each.calls in _RANKING_CALLS) for each in earlier)
-    return follows_decision and moves_in_steps(variable)
+    follows_ranking = has_siblings and any(each.calls in _RANKING_CALLS for each in earlier)
+    is_blend = _recurs(variable) and np.allclose(values, values.round(3), rtol=0, atol=1e-9)  # as 0.3 a + 0.7 b
+    if is_blend and (follows_ranking or ".index(" in site.text):  # a place in a sorted list is a rank
+        return True
+    return (follows_ranking or any(each.is_bound for each in earlier)) and moves_in_steps(variable)
+
+
+def _recurs(variable: Variable) -> bool:
+    values = variable.values[np.isfinite(variable.values)]
+    return 2 * len(np.unique(values.round(9))) <= len(values)
 
 
 def moves_in_steps(variable: Variable) -> bool:
@@ -64,9 +73,14 @@ def _probed(values: Floats) -> "np.ndarray[tuple[int], np.dtype[np.intp]]":
 
 def _beside_earlier(view: View, variable: Variable) -> tuple[Floats, Floats]:
     """Its values on some dates, and those of the variables computed before it by other expressions."""
-    columns, siblings = _probed(variable.values), set(view.siblings(variable))
-    is_earlier = [each.order < variable.order and each not in siblings for each in view.variables]
-    return variable.values[columns], view.table[np.ix_(np.array(is_earlier), columns)]
+    columns, earlier = _probed(variable.values), set(_earlier(view, variable))
+    is_earlier = np.array([each in earlier for each in view.variables])
+    return variable.values[columns], view.table[np.ix_(is_earlier, columns)]
+
+
+def _earlier(view: View, variable: Variable) -> list[Variable]:
+    siblings = set(view.siblings(variable))
+    return [each for each in view.variables if each.order < variable.order and each not in siblings]
 
 
 def _is_pick(view: View, variable: Variable) -> bool:
@@ -77,17 +91,25 @@ def _is_pick(view: View, variable: Variable) -> bool:
 
 
 def _is_threshold(view: View, variable: Variable) -> bool:
-    """An earlier variable, give or take a round percentage or amount, as a band, a stop or a hurdle is."""
+    """An earlier variable, give or take a round percentage or amount, as a band, a stop or a hurdle is.
+
+    An unnamed round multiple of one, as in `0.5 + 10 * premium`, holds a rule's parameter too.
+    """
     values, earlier = _beside_earlier(view, variable)
     ratios, offsets = values / earlier, values - earlier
-    is_band = _is_round_constant(ratios) & (np.abs(ratios[:, -1] - 1) <= 0.5)
-    # A ratio less 1 is a return, which is a measure.
-    is_hurdle = _is_round_constant(offsets) & ~np.isin(np.abs(offsets[:, -1]).round(6), (0, 1, 100))
-    return bool((is_band | is_hurdle).any())
+    ratio, offset = np.abs(ratios[:, -1]).round(6), np.abs(offsets[:, -1]).round(6)
+    is_gain = (ratio != 1) & (ratio < _LARGEST_GAIN) & (not variable.is_prominent and variable.origin.calls == "")
+    is_band = _is_round_constant(ratios) & ((np.abs(ratios[:, -1] - 1) <= 0.5) | is_gain)
+    # A ratio less 1 is a return, and a sum of ratios less their count a sum of returns: both are measures.
+    is_step = np.array([not each.is_prominent for each in _earlier(view, variable)], dtype=bool)
+    is_return = np.isin(offset, (0, 1, 100)) | (is_step & (offset % 1 == 0))
+    return bool((is_band | (_is_round_constant(offsets) & ~is_return)).any())
 
 
 def _is_round_constant(table: Floats) -> Flags:
-    return np.asarray(is_close(table, table[:, -1:].round(4)).all(axis=1))
+    """For each line, passing over a few dates with no value, as where 0 is divided by 0."""
+    is_same = is_close(table, table[:, -1:].round(4))
+    return np.asarray((is_same | np.isnan(table)).all(axis=1) & (is_same.mean(axis=1) > 0.5))
 
 
 def _follows_a_weight(view: View, variable: Variable) -> bool:

@@ -8,7 +8,7 @@ import numpy as np
 from parity_pipeline.diagnose.formulas.formula import Formula
 from parity_pipeline.diagnose.measures.decisions import is_decision
 from parity_pipeline.diagnose.measures.matching import Matching
-from parity_pipeline.diagnose.measures.series import correlations
+from parity_pipeline.diagnose.measures.series import SeriesIndex, are_equal, correlations
 from parity_pipeline.diagnose.measures.variables import Variable
 from parity_pipeline.diagnose.measures.view import View
 
@@ -27,6 +27,7 @@ class Pairing:
     is_same_kind: bool  # both are known formulas of one kind, such as two averages
     are_both_unmatched: bool
     differs_only_in_units: bool = False
+    differs_only_in_shift: bool = False
     is_alike: bool = False  # they move together closely
 
     def on(self, view: View) -> Variable:
@@ -100,6 +101,7 @@ def _pairing(matching: Matching, old: Variable, new: Variable, correlation: floa
         is_same_kind=is_same_kind and not has_block,
         are_both_unmatched=unmatched == 2,
         differs_only_in_units=bool(one and other and one.differs_only_in_units(other)),
+        differs_only_in_shift=bool(one and other and one.differs_only_in_shift(other)),
         is_alike=correlation >= _ALIKE,
     )
 
@@ -125,8 +127,15 @@ def _is_step(variable: Variable, formula: Formula | None) -> bool:
 
 def _is_used_beside_the_other(matching: Matching, old: Variable, new: Variable) -> bool:
     """A side that tests the matched variable too has no mistaken version of it, though swapping might undo a rule."""
-    matched = new if matching.is_unmatched(old) else old
-    return any(each.is_compared for each in matching.equals.get(matched, ()))
+    view, own, matched = (matching.old, old, new) if matching.is_unmatched(old) else (matching.new, new, old)
+    if any(each.is_compared for each in matching.equals.get(matched, ())):
+        return True
+    # Testing the sign of `line - trigger` is testing one against the other.
+    rest = matched.values - own.values
+    return own.is_compared and any(
+        view.variables[line] in matching.equals and are_equal(rest, view.table[line])
+        for line in SeriesIndex(view.table).near(rest)
+    )
 
 
 def _are_same_kind(one: Formula | None, other: Formula | None) -> bool:

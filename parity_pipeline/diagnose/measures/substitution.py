@@ -40,6 +40,7 @@ class Search:
     def __init__(self, matching: Matching) -> None:
         self._matching = matching
         self._effects: dict[tuple[Guess, View], Effect | None] = {}
+        self._differ_nearly_everywhere = matching.differs.sum() >= MOST * matching.counts.sum()
 
     def run(self) -> Outcome:
         ranked = pairings(self._matching)
@@ -64,15 +65,15 @@ class Search:
             if removed >= MOST and (is_known or least >= _HALF):
                 return Outcome(self._earliest(guess, ranked), removed)
             is_prominent = is_known or all(each.old.is_prominent and each.new.is_prominent for each in guess)
-            if (
-                are_unmatched
-                and is_prominent
-                and least >= _SOME
-                and not any(each.differs_only_in_units for each in guess)
-            ):
+            # Where nearly all dates differ, values that have nothing to do with it mend half of them by chance.
+            is_related = is_known or all(each.is_alike for each in guess) or not self._differ_nearly_everywhere
+            is_units = any(each.differs_only_in_units for each in guess)
+            if are_unmatched and is_prominent and is_related and least >= _SOME and not is_units:
                 is_doubtful = True
                 # An unknown measure that explains only part may be made from the decisions, as a portfolio's risk is.
-                if is_known and removed >= partial.removed + _SOME:
+                # And a bar's shift that explains only part may be no more than how a loop's turns were dated.
+                is_shift = any(each.differs_only_in_shift for each in guess)
+                if is_known and not is_shift and removed >= partial.removed + _SOME:
                     partial = Outcome(self._mattering_first(guess), removed)
         if partial.culprits:
             return partial
@@ -145,7 +146,8 @@ def _guesses(ranked: list[Pairing]) -> list[Guess]:
     alike = [each for each in unmatched if each.is_alike]
     alone = [(each,) for each in ranked]
     together = [guess for group in (known, compared, named, alike) if len(guess := tuple(_disjoint(group))) > 1]
-    return list(dict.fromkeys([*alone[:1], *together[:1], *alone[1:3], *together[1:], *alone[3:]]))
+    tested = [(each,) for each in compared[:1]]  # it must not be crowded out by the steps of a long formula
+    return list(dict.fromkeys([*alone[:1], *together[:1], *alone[1:3], *tested, *together[1:], *alone[3:]]))
 
 
 def _disjoint(ranked: list[Pairing]) -> Iterator[Pairing]:

@@ -81,7 +81,10 @@ class Dating:
         else:
             fitting = [known for known in self._by_length if positions[-1] < known <= 2 * positions[-1]]
             layout = self._by_length[max(fitting)] if fitting else None
-        return None if layout is None or layout.symbols is not None else layout.rows
+        if layout is None or layout.symbols is not None:
+            return None
+        # A counter that runs past the last row is the end of a slice, and so stands for the row before it.
+        return np.append(layout.rows[0] - 1, layout.rows) if slack == -1 else layout.rows
 
     def _of_index(self, index: "pd.Index[Any]") -> Layout | None:
         if isinstance(index, pd.MultiIndex):

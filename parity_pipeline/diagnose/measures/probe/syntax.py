@@ -174,7 +174,10 @@ def _is_plain(target: ast.expr) -> bool:
 
 
 def _variable(target: ast.expr) -> tuple[str, int]:
-    """`out[i]` is the variable `out`, but `frame["rsi"]` is its own."""
+    """`out[i]` is the variable `out`, but `frame["rsi"]` and `frame.at[i, "rsi"]` are a column's own."""
+    match target:
+        case ast.Subscript(ast.Attribute(frame, "loc" | "at"), ast.Tuple([_, ast.Constant(str() as column)])):
+            return f'{ast.unparse(frame)}["{column}"]', target.lineno
     while isinstance(target, ast.Subscript) and not isinstance(target.slice, ast.Constant | ast.JoinedStr):
         target = target.value
         if isinstance(target, ast.Attribute) and target.attr in ("loc", "iloc", "at", "iat"):

@@ -6,5 +6,5 @@ def weights(prices):
     returns = prices[["SPY", "TLT", "GLD", "VNQ"]].pct_change()
     precision = returns.rolling(40).var().dropna() ** -0.5
     days = precision.index
-    due = days.dayofweek == 4
+    due = days.day_of_week == 4
     return precision[due].apply(lambda row: row / np.sum(row), axis=1)
