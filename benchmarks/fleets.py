@@ -19,15 +19,16 @@ def peers():
     def rows():
         for count in (1000, 20_000):
             slow = {"pandas", "datacompy"}
-            repeats = {name: (1 if count == 1000 else 0) if name in slow else 5 for name in names}
+            timed = [name for name in names if count == 1000 or name not in slow]  # these would take minutes
             found = {
-                name: answer(contender(name, inputs.prices(), inputs.one_signal(count), repeats[name]))
-                for name in names
+                name: answer(contender(name, inputs.prices(), inputs.one_signal(count), 1 if name in slow else 5))
+                for name in timed
             }
-            if wrong := [name for name in names if found[name]["mismatched"] != found["parity"]["mismatched"]]:
+            if wrong := [name for name in timed if found[name]["mismatched"] != found["parity"]["mismatched"]]:
                 sys.exit(f"{wrong} disagree with parity")
             ours = found["parity"]["seconds"]
-            others = (f"{found[name]['seconds']:.3f} s ({found[name]['seconds'] / ours:.1f}x)" for name in names[1:])
+            times = {name: f"{one['seconds']:.3f} s ({one['seconds'] / ours:.1f}x)" for name, one in found.items()}
+            others = (times.get(name, "") for name in names[1:])
             yield f"{count:,}", f"{ours:.3f} s", *others
 
     table("One-signal pairs, warm", ("Pairs", *names), rows())
@@ -116,7 +117,7 @@ def dagster():
 def cluster():
     def rows():
         for title, command in (
-            *((f"`check`, {count:,} pairs", check(inputs.mixed(count))) for count in (10_000, 30_000, 100_000)),
+            *((f"`check`, {count:,} pairs", check(inputs.mixed(count))) for count in (10_000, 30_000)),
             *((f"`prove`, {count:,} pairs", ("parity", "prove", inputs.mixed(count))) for count in (200, 1000)),
         ):
             yield title, *(f"{once(*command, *more).seconds:.1f} s" for more in ((), ("--workers", 2)))

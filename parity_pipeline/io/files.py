@@ -43,7 +43,14 @@ def shown(path: Path | str) -> str:
     return os.path.abspath(path).removeprefix(os.path.join(os.getcwd(), ""))
 
 
+def as_text(name: str) -> str:
+    """A file's name, with any bytes that are not UTF-8 as their escapes."""
+    return os.fsencode(name).decode(errors="backslashreplace")
+
+
 def read_file(path: Path, limit: int) -> File:
+    if not (name := shown(path)).isascii() and as_text(name) != name:  # no report could name it
+        raise InputError(f"{as_text(name)}: this name is not UTF-8; rename it")
     try:
         with path.open("rb") as stream:
             # A pipe has no size, so the read itself is bounded too.

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from parity_pipeline.errors import InputError
 from parity_pipeline.io import limits
-from parity_pipeline.io.files import File, read_file, shown
+from parity_pipeline.io.files import File, as_text, read_file, shown
 from parity_pipeline.pairs.folders import Folder, walk
 from parity_pipeline.pairs.lookalikes import FLEET_SUFFIXES, Part, is_unrelated, resembled_part
 
@@ -103,7 +103,7 @@ def _pair_sources(folder: Folder, own: list[os.DirEntry[str]], misnamed: dict[st
     try:
         yield Source(folder.origin, folder.name, files=_read_pair_files(folder, own))
     except InputError as error:
-        yield Source(folder.origin, folder.name, error=str(error))
+        yield Source(as_text(folder.origin), as_text(folder.name), error=str(error))
     if misnamed:
         origin = os.path.join(folder.origin, next(iter(misnamed)))
         yield Source(origin, origin, error=_unread(folder, misnamed))

@@ -5,18 +5,15 @@ import re
 import shlex
 from collections.abc import Iterator
 from functools import cache
-from itertools import chain
-from operator import attrgetter
 from pathlib import Path
 
 from parity_pipeline.compare.result import Checked, PairResult
 from parity_pipeline.engines.engine import Engine
 from parity_pipeline.engines.function.engine import FunctionEngine
 from parity_pipeline.engines.function.named import NamedFunction
-from parity_pipeline.errors import InputError
 from parity_pipeline.io.files import File
 from parity_pipeline.report.result import Result
-from parity_pipeline.settings import NamedPair, PricePath, load_settings
+from parity_pipeline.settings import NamedPair, PricePath
 
 _FLEET_LINE = re.compile(r"(.*): line \d+", re.DOTALL)
 
@@ -110,22 +107,8 @@ class Commands:
 
     def _config(self) -> str | None:
         """None where the command finds it by itself."""
-        named = (pair.origin.removesuffix(f": pair.{pair.name}") for pair in self._named.values())
-        root = self._settings.root
-        others = sorted(path for path in root.glob("*.toml") if path.name != "pair.toml" and path.is_file())
-        beside = (path for path in (root / "parity.toml", *others) if self._has_its_terms(path))
-        path = next(chain(map(Path, named), beside), None)
+        path = self._settings.file
         return None if path is None or _relative(path) == "parity.toml" else _relative(path)
-
-    def _has_its_terms(self, config: Path) -> bool:
-        """Settings know their file's folder and not its name, so the file is known by what no option can say."""
-        terms = attrgetter("default_start", "default_end", "default_options", "accept", "engines")
-        try:
-            loaded = load_settings(config)
-        except InputError:
-            return False
-        run = self._settings
-        return terms(loaded) == terms(run) and (run.is_tolerance_given or loaded.tolerance == run.tolerance)
 
 
 def _revision(pair: PairResult) -> str | None:

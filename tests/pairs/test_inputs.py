@@ -1,6 +1,7 @@
 """Bad strategies, fleets and settings: a message with the file, the place and the cause."""
 
 import json
+import os
 import shutil
 from functools import reduce
 from operator import getitem
@@ -187,3 +188,9 @@ def test_the_python_api_can_be_asserted_on():
     assert check([], PRICES).verdict == "error"
     with pytest.raises(InputError, match="absent"):
         check("absent", PRICES)
+
+
+def test_a_folder_whose_name_is_not_utf8_is_refused(parity):
+    write_pair(os.fsdecode(b"fleet/caf\xe9"), case("daily"))
+    run = parity("check", "fleet", "--prices", PRICES, "--out", "out")
+    assert (run.status, "not UTF-8" in read_report()["pairs"][0]["error"]) == (2, True)
