@@ -49,8 +49,9 @@ def is_count(view: View, variable: Variable) -> bool:
     earlier = [group[0].origin for group in view.by_site.values() if group[0].order < variable.order]
     has_siblings = len(view.siblings(variable)) > 1
     follows_ranking = has_siblings and any(each.calls in _RANKING_CALLS for each in earlier)
-    is_blend = _recurs(variable) and np.allclose(values, values.round(3), rtol=0, atol=1e-9)  # as 0.3 a + 0.7 b
-    if is_blend and (follows_ranking or ".index(" in site.text):  # a place in a sorted list is a rank
+    takes_ranks = any(call in site.text for call in (".rank(axis=", ".index("))  # the second of a sorted list
+    is_round = np.allclose(values, values.round(3), rtol=0, atol=1e-9)  # as a blend of ranks is
+    if is_round and (takes_ranks or (follows_ranking and _recurs(variable))):
         return True
     return (follows_ranking or any(each.is_bound for each in earlier)) and moves_in_steps(variable)
 

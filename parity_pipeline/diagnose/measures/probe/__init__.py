@@ -10,6 +10,7 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .hooks import Recorder
@@ -39,7 +40,8 @@ def run(
         try:
             for each, code in hooked_code(reach.functions, recorder.add_site).items():
                 each.__code__ = code
-            result = function(prices)
+            with np.errstate(all="ignore"):  # an overflow on values that we put in is nothing to warn the user of
+                result = function(prices)
         finally:
             recorder.stop()
             for each, code in originals.items():
