@@ -61,7 +61,7 @@ def test_an_installed_copy_works_in_an_empty_folder(source, tmp_path_factory, mo
     monkeypatch.setenv("PATH", os.pathsep.join([str(venv / "bin"), os.defpath]))
 
     run("parity", "init")
-    assert run("parity", "check").startswith("PASS: 2 of 2 pairs passed, on SYNTHETIC SAMPLE PRICES")
+    assert run("parity", "check").startswith("PASS: 3 of 3 pairs passed, on SYNTHETIC SAMPLE PRICES")
     from_the_command = read_report("parity-report")
     shutil.rmtree("parity-report")
     run(*CI_COMMAND)
