@@ -56,12 +56,15 @@ def test_an_installed_copy_works_in_an_empty_folder(source, tmp_path_factory, mo
         (package,) = source.glob("dist/*.whl")
         assert not [name for name in zipfile.ZipFile(package).namelist() if name.endswith(".parquet")]
     run("uv", "venv", "--python", sys.executable, venv)
-    run("uv", "pip", "install", "--python", venv, "--constraints", ROOT / "requirements.lock", "--compile", package)
+    run("uv", "pip", "install", "--python", venv, "--constraints", ROOT / "requirements.lock", package)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # or each process compiles Dagster again
     shutil.rmtree(source)
     monkeypatch.setenv("PATH", os.pathsep.join([str(venv / "bin"), os.defpath]))
 
     run("parity", "init")
     assert run("parity", "check").startswith("PASS: 3 of 3 pairs passed, on SYNTHETIC SAMPLE PRICES")
+    if origin == "git":  # it builds the same wheel
+        return
     from_the_command = read_report("parity-report")
     shutil.rmtree("parity-report")
     run(*CI_COMMAND)
