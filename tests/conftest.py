@@ -31,6 +31,14 @@ def _in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.fixture(autouse=True)
+def _sigterm_restored():
+    """Dagster gives it SIGINT's handler. A background job ignores that, and later tests' children would too."""
+    handler = signal.getsignal(signal.SIGTERM)
+    yield
+    signal.signal(signal.SIGTERM, handler)
+
+
 @contextmanager
 def _process_restored():
     """The command expects its process to end with it, and so undoes none of this."""
